@@ -1,0 +1,1 @@
+"""Action recognition from 3D skeletons."""

@@ -1,0 +1,1 @@
+"""From files to fixed-shape batches, in NumPy: nothing here imports JAX."""

@@ -1,0 +1,86 @@
+"""A set of clips in one ragged array, which may be in memory or mapped from a store."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int, Shaped
+
+from skeljax.skeleton import Clip, ClipInfo, Layout
+
+# Where a clip lies in `Dataset.poses`: body b of frame f is at `offset + f * bodies + b`.
+EXTENT = np.dtype([("offset", "<i8"), ("frames", "<i8"), ("bodies", "<i8"), ("fps", "<f8")])
+
+
+class Skipped(NamedTuple):
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Clips of one layout. A long recording is held whole, once, and its segments point into it."""
+
+    poses: Float[np.ndarray, "rows joints 3"]
+    extents: Shaped[np.ndarray, " clips"]  # of EXTENT
+    infos: Sequence[ClipInfo]
+    layout: Layout
+    classes: tuple[str, ...]
+    recordings: Mapping[str, tuple[int, int, int, float]] = field(default_factory=dict)  # an EXTENT for each name
+    skipped: tuple[Skipped, ...] = ()
+    corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
+
+    @classmethod
+    def from_clips(cls, clips: Sequence[Clip]) -> "Dataset":
+        """Clips that share a layout, in memory."""
+        poses = [clip.joints.reshape(-1, *clip.joints.shape[2:]) for clip in clips]
+        offsets = np.cumsum([0, *map(len, poses)])
+        extents = [(offset, *clip.joints.shape[:2], clip.fps) for offset, clip in zip(offsets, clips, strict=False)]
+        infos = [clip.info for clip in clips]
+        classes = tuple(dict.fromkeys(info.label for info in infos if info.label))
+        return cls(np.concatenate(poses), np.array(extents, EXTENT), infos, clips[0].layout, classes)
+
+    def __len__(self) -> int:
+        return len(self.infos)
+
+    def __getitem__(self, index: int) -> Clip:
+        return self._clip(self.extents[index].item(), self.infos[index])
+
+    def __iter__(self) -> Iterator[Clip]:
+        return map(self.__getitem__, range(len(self)))
+
+    def recording(self, name: str) -> Clip:
+        """The whole of a long recording."""
+        return self._clip(self.recordings[name], ClipInfo(name))
+
+    def column(self, name: str) -> Shaped[np.ndarray, " clips"]:
+        """One field of `ClipInfo` for every clip, as an array of Python strings."""
+        return np.array([getattr(info, name) for info in self.infos], object)
+
+    def subset(self, indices: Int[np.ndarray, " chosen"]) -> "Dataset":
+        """Some of the clips. No joints are copied."""
+        return dataclasses.replace(self, extents=self.extents[indices], infos=[self.infos[i] for i in indices])
+
+    def gather(
+        self, indices: Int[np.ndarray, "*batch"], frames: int, bodies: int
+    ) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
+        """Clips in one fixed shape, and how many frames of each are real.
+
+        A longer clip gives the frames `floor(i * length / frames)` and a shorter one repeats its last.
+        A body that a clip does not have is all zeros.
+        """
+        extent = self.extents[indices][..., None, None]
+        length, body = extent["frames"], np.arange(bodies)
+        frame = np.minimum(np.arange(frames)[:, None] * np.maximum(length, frames) // frames, length - 1)
+        rows = extent["offset"] + frame * extent["bodies"] + np.minimum(body, extent["bodies"] - 1)
+        joints = np.asarray(self.poses).take(rows, axis=0)
+        if bodies > 1:
+            joints[np.broadcast_to(body >= extent["bodies"], rows.shape)] = 0
+        return joints, np.minimum(length[..., 0, 0], frames).astype(np.int32)
+
+    def _clip(self, extent: tuple[int, int, int, float], info: ClipInfo) -> Clip:
+        offset, frames, bodies, fps = extent
+        poses = np.asarray(self.poses[offset : offset + frames * bodies])
+        return Clip(poses.reshape(frames, bodies, *poses.shape[1:]), self.layout, fps, info)

@@ -1,0 +1,1 @@
+"""Flax modules. They do no I/O."""

@@ -1,0 +1,133 @@
+"""Layouts: which joints a skeleton has, how they connect, and what the numbers in a file mean."""
+
+import functools
+import json
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float
+
+from skeljax.errors import SkeljaxError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A tree of named joints. It is hashable, so it can be a static argument of a jitted function.
+
+    `channels` names the values that a file gives for a joint, in order: `x`, `y` (the vertical), `z` and the
+    confidence `c`. A position is `value * scale + offset`, with one scale and one offset for each of x, y and z.
+    """
+
+    name: str
+    joints: tuple[str, ...]
+    parents: tuple[int, ...]
+    channels: str = "xyz"
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+
+    def __post_init__(self) -> None:
+        if problem := self._tree_problem() or self._axes_problem():
+            raise SkeljaxError(f"layout {self.name}: {problem}")
+
+    @classmethod
+    def from_dict(cls, entries: dict[str, Any]) -> "Layout":
+        """The inverse of `dataclasses.asdict`. A 2D layout may leave out z's scale and offset."""
+        name = entries["name"]
+        if unknown := entries.keys() - {field.name for field in fields(cls)}:
+            raise SkeljaxError(f"layout {name}: unknown key {min(unknown)!r}; see docs/data.md for the keys")
+        channels = str(entries.get("channels", "xyz")).lower()
+
+        def per_axis(key: str, default: float) -> tuple[float, ...]:
+            values = tuple(map(float, entries.get(key, [default] * 3)))
+            return (*values, default) if len(values) == 2 and "z" not in channels else values
+
+        try:
+            joints = tuple(joint.strip().lower() for joint in entries["joints"])
+            return cls(name, joints, tuple(entries["parents"]), channels, per_axis("scale", 1), per_axis("offset", 0))
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise SkeljaxError(
+                f'layout {name}: expected "joints" as a list of names and "parents", "scale" and "offset" '
+                "as lists of numbers"
+            ) from None
+
+    @property
+    def dimensions(self) -> int:
+        return 3 if "z" in self.channels else 2
+
+    @property
+    def root(self) -> int:
+        return self.parents.index(-1)
+
+    @property
+    def bones(self) -> tuple[tuple[int, int], ...]:
+        """Each bone as (child, parent)."""
+        return tuple((child, parent) for child, parent in enumerate(self.parents) if parent >= 0)
+
+    def neighbours(self, joint: int) -> list[int]:
+        return [a if b == joint else b for a, b in self.bones if joint in (a, b)]
+
+    def side(self, joint: int) -> str:
+        """`left`, `right` or `centre`, by the joint's name."""
+        prefix = self.joints[joint].partition("_")[0]
+        return prefix if prefix in ("left", "right") else "centre"
+
+    def positions(self, values: Float[np.ndarray, "*shape channels"]) -> Float[np.ndarray, "*shape 3"]:
+        """A file's values as float32 positions on the axes of a `Clip`. A joint that is missing becomes NaN.
+
+        Missing means not finite or all zeros. Confidence plays no part: real joints often have a confidence of 0.
+        """
+        axes = slice(self.dimensions)
+        with np.errstate(over="ignore", invalid="ignore"):
+            given = values[..., [self.channels.index(axis) for axis in "xyz"[axes]]].astype(np.float32)
+            positions = np.zeros((*values.shape[:-1], 3), np.float32)
+            positions[..., axes] = given * np.float32(self.scale[axes]) + np.float32(self.offset[axes])
+        positions[~(np.isfinite(positions).all(-1) & given.any(-1))] = np.nan
+        return positions
+
+    def _tree_problem(self) -> str:
+        count = len(self.joints)
+        if len(self.parents) != count:
+            return f"it has {count} joints and {len(self.parents)} parents; give one parent for each joint"
+        if len(set(self.joints)) != count:
+            return "two joints have the same name"
+        if any(type(parent) is not int or not -1 <= parent < count for parent in self.parents):
+            return f"parents must be whole numbers from -1 to {count - 1}"
+        if self.parents.count(-1) != 1:
+            return "exactly one joint, the root, must have the parent -1"
+        reached = [self.root]
+        for joint in reached:
+            reached += [child for child, parent in enumerate(self.parents) if parent == joint]
+        return "" if len(reached) == count else "its parents form a loop; every joint must lead to the root"
+
+    def _axes_problem(self) -> str:
+        if "".join(sorted(self.channels)) not in ("xy", "xyz", "cxy", "cxyz"):
+            return f"channels is {self.channels!r}; use xyz, xy, xyc, xyzc, or those letters in the file's order"
+        if len(self.scale) != 3 or len(self.offset) != 3:
+            return "scale and offset need one number for each axis"
+        if not all(self.scale) or not all(map(math.isfinite, self.scale + self.offset)):
+            return "scale and offset must be finite, and no scale may be 0"
+        return ""
+
+
+@functools.cache
+def builtin_layouts() -> dict[str, Layout]:
+    table = json.loads(Path(__file__).with_name("layouts.json").read_bytes())
+    return {name: Layout.from_dict({"name": name, **entries}) for name, entries in table.items()}
+
+
+def load_layout(layout: str | Path | Layout) -> Layout:
+    """A built-in layout by its name, or any other from a JSON file."""
+    if isinstance(layout, Layout):
+        return layout
+    if builtin := builtin_layouts().get(str(layout).lower()):
+        return builtin
+    path = Path(layout)
+    if not path.is_file():
+        raise SkeljaxError(f"layout {layout} is neither a file nor one of {', '.join(builtin_layouts())}")
+    try:
+        return Layout.from_dict({"name": path.stem, **json.loads(path.read_bytes())})
+    except (ValueError, TypeError) as error:
+        raise SkeljaxError(f'{path}: expected JSON with "joints" and "parents" ({error})') from None
