@@ -1,0 +1,72 @@
+"""Ordering joints by a walk of the body's tree, so that neighbours in an array are neighbours in the body."""
+
+import functools
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, ArrayLike, Float
+
+from skeljax.errors import SkeljaxError
+from skeljax.skeleton import Layout, load_layout
+
+
+@functools.cache
+def tree_walk(layout: Layout | str = "kinect_v2") -> tuple[int, ...]:
+    """The `2 * joints - 1` steps of a walk along every bone and back, from the spine (or else the root).
+
+    At a fork it goes towards the head first and the pelvis last, and otherwise centre, right, left.
+    For `kinect_v2` this is the order of Bhogal and Devendran (2023), section 2.1.
+
+    >>> walk = tree_walk("kinect_v2")
+    >>> len(walk), walk[:7]
+    (49, (1, 20, 2, 3, 2, 20, 8))
+    """
+    tree = load_layout(layout)
+
+    def turn(branch: list[int]) -> tuple[bool, bool, int]:
+        names = {tree.joints[joint] for joint in branch}
+        return "head" not in names, "pelvis" in names, ("centre", "right", "left").index(tree.side(branch[0]))
+
+    def walk(joint: int, came_from: int | None) -> list[int]:
+        branches = [walk(other, joint) for other in sorted(tree.neighbours(joint)) if other != came_from]
+        return [joint, *(step for branch in sorted(branches, key=turn) for step in (*branch, joint))]
+
+    return tuple(walk(_spine(tree), None))
+
+
+def tree_order(
+    joints: Float[ArrayLike, "*frames joints 3"], *, layout: Layout | str = "kinect_v2"
+) -> Float[Array, "*frames steps 3"]:
+    """The joints in the order of `tree_walk`: `out[..., s, :] = joints[..., walk[s], :]`.
+
+    >>> tree_order(jnp.zeros((10, 20, 3)), layout="kinect_v1").shape
+    (10, 39, 3)
+    """
+    return jnp.take(_checked(joints, layout), np.array(tree_walk(layout)), axis=-2, mode="clip")
+
+
+def centre_on_spine(
+    joints: Float[ArrayLike, "frames joints 3"], *, layout: Layout | str = "kinect_v2"
+) -> Float[Array, "frames joints 3"]:
+    """Moves the first frame's spine (or else root) to the origin: `joints - joints[0, spine]`.
+
+    >>> centre_on_spine(jnp.arange(150.0).reshape(2, 25, 3))[:, 1].tolist()
+    [[0.0, 0.0, 0.0], [75.0, 75.0, 75.0]]
+    """
+    clip = _checked(joints, layout)
+    return clip - clip[0, _spine(load_layout(layout))]
+
+
+def _spine(layout: Layout) -> int:
+    return layout.joints.index("spine") if "spine" in layout.joints else layout.root
+
+
+def _checked(joints: Float[ArrayLike, "*frames joints 3"], layout: Layout | str) -> Float[Array, "*frames joints 3"]:
+    """JAX clamps an index that is out of range, so the wrong layout would give wrong features in silence."""
+    clip, tree = jnp.asarray(joints), load_layout(layout)
+    if clip.shape[-2:] != (len(tree.joints), 3):
+        raise SkeljaxError(
+            f"layout {tree.name} needs poses of shape ({len(tree.joints)}, 3), not {clip.shape[-2:]}; "
+            "pass the clip's own layout"
+        )
+    return clip
