@@ -18,7 +18,7 @@ def score_segments(
     one, the best overlap first. Any other is a false alarm. A delay runs from the true start to the announcement.
     """
     delays = [float(hit[3] - truth[0]) for true, found, _ in recordings for truth, hit in _match(true, found, iou)]
-    true, found = (sum(len(recording[side]) for recording in recordings) for side in (0, 1))
+    true, found = sum(len(true) for true, _, _ in recordings), sum(len(found) for _, found, _ in recordings)
     matched, seconds = len(delays), float(sum(seconds for *_, seconds in recordings))
     return {
         "iou": iou,

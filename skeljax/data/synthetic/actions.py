@@ -30,7 +30,7 @@ _SIP = _arm(60, 10, 38, 128)
 _STOOP = _legs(75, 85) | _arm(110, 5, 15, 10) | {"bend": 105, "left_raise": 70}
 _SEATED = _legs(88, 88) | _arms(15, 8, 25, 50)
 _CROUCH = _legs(55, 85) | _arms(-35, 10, 15, 20) | {"bend": 40}
-_TAKE_OFF = _legs(2, 4, toe=35) | _arms(100, 15, 15, 25)
+_TAKE_OFF: Pose = _legs(2, 4, toe=35) | _arms(100, 15, 15, 25)
 _LYING = _legs(8, 20, toe=60) | _arms(172, 45, 85, 50) | {"topple": 90}
 _GUARD = _arms(10, 25, 15, 45)
 

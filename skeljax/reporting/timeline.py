@@ -1,0 +1,70 @@
+"""Found against true segments of long recordings."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.ticker import MaxNLocator
+
+from skeljax.reporting.style import INK, MUTED, RULE, save, sheet, write
+
+MOST_TIMELINES = 40
+_WIDTH, _LANE = 9.0, 0.2
+
+Timeline = Mapping[str, Any]
+
+
+def label_colours(timelines: Sequence[Timeline]) -> dict[str, str]:
+    """A colour for each label that occurs. Beyond forty labels the colours repeat."""
+    labels = sorted({segment[2] for timeline in timelines for segment in (*timeline["true"], *timeline["found"])})
+    strong_then_pale = [*range(0, 20, 2), *range(1, 20, 2)]
+    palette = [to_hex(colormaps[name](index)) for name in ("tab20", "tab20b") for index in strong_then_pale]
+    return dict(zip(labels, itertools.cycle(palette)))
+
+
+def duration(timelines: Sequence[Timeline]) -> float:
+    """The seconds that the shared time axis spans."""
+    return max((timeline["seconds"] for timeline in timelines), default=0) or 1
+
+
+def write_timeline(path: str | Path, timelines: Sequence[Timeline]) -> None:
+    """Draws each {"name", "seconds", "true": [[start, end, label]], "found": [[start, end, label, announced]]}."""
+    shown = timelines[:MOST_TIMELINES]
+    colours, scale = label_colours(shown), _WIDTH / duration(shown)
+    lanes = ("true", "found") if any(timeline["true"] for timeline in shown) else ("found",)
+    pitch = _LANE * (len(lanes) + 1)
+    bottom = pitch * len(shown)
+    figure, axes = sheet(_WIDTH, bottom + 0.5)
+    if len(shown) < len(timelines):
+        write(axes, 0, -0.2, f"The first {len(shown)} of {len(timelines)} recordings", color=MUTED)
+    for row, timeline in enumerate(shown):
+        write(axes, -0.12, row * pitch + _LANE * len(lanes) / 2, timeline["name"], ha="right")
+        for index, lane in enumerate(lanes):
+            y = row * pitch + index * _LANE
+            write(axes, _WIDTH + 0.08, y + _LANE / 2, lane, size=8, color=MUTED)
+            spans = [
+                (0, timeline["seconds"], RULE),
+                *((start, end, colours[label]) for start, end, label, *_ in timeline[lane]),
+            ]
+            boxes = [(start * scale, (end - start) * scale) for start, end, _ in spans]
+            axes.broken_barh(boxes, (y, _LANE * 0.88), facecolors=[colour for *_, colour in spans], linewidth=0)
+        announced = [segment[3] * scale for segment in timeline["found"]]
+        axes.plot(announced, [y + _LANE * 1.1] * len(announced), "^", color=INK, markersize=3, clip_on=False)
+    for tick in MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(0, duration(shown)):
+        if tick <= duration(shown):
+            write(axes, tick * scale, bottom + 0.05, f"{tick:g} s", ha="center", color=MUTED)
+    _legend(axes, colours, bottom + 0.45)
+    save(figure, path)
+
+
+def _legend(axes: Axes, colours: Mapping[str, str], top: float) -> None:
+    entries = [("▲", INK, "announced"), *(("■", colour, label) for label, colour in colours.items())]
+    columns = max(2, int(_WIDTH / (0.5 + 0.07 * max(len(label) for *_, label in entries))))
+    for index, (mark, colour, label) in enumerate(entries):
+        x, y = index % columns * _WIDTH / columns, top + index // columns * 0.22
+        write(axes, x, y, mark, color=colour)
+        write(axes, x + 0.18, y, label)
