@@ -84,13 +84,15 @@ def _by_group(correct: Bool[np.ndarray, " clips"], groups: Shaped[np.ndarray, " 
 
 def _most_confused(confusion: Int[np.ndarray, "true predicted"], classes: Sequence[str]) -> list[dict[str, Any]]:
     """The commonest mistakes, each with the share of the true class's clips that it takes."""
-    mistakes = sorted((pair for pair in np.argwhere(confusion) if pair[0] != pair[1]), key=lambda at: -confusion[*at])
+    shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
+    mistakes = [(true, predicted) for true, predicted in np.argwhere(confusion) if true != predicted]
+    mistakes.sort(key=lambda cell: (-confusion[cell], -shares[cell]))
     return [
         {
             "true": classes[true],
             "predicted": classes[predicted],
             "clips": int(confusion[true, predicted]),
-            "share": float(confusion[true, predicted] / confusion[true].sum()),
+            "share": float(shares[true, predicted]),
         }
         for true, predicted in mistakes[:_CONFUSED_PAIRS]
     ]

@@ -12,10 +12,10 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, quiet, sheet, write
+from skeljax.reporting.style import BLUE, DPI, INK, MUTED, ORANGE, RULE, quiet, sheet, widest, write
 
 MOST_CLASSES_WITH_COUNTS = 30
-_MOST_NAMES = 200
+MOST_NAMES = 200
 _CURVE_POINTS = 120
 _BAR_ROWS, _BAR_PITCH, _BAR_LENGTH = 40, 0.22, 2.0
 
@@ -23,7 +23,7 @@ _BAR_ROWS, _BAR_PITCH, _BAR_LENGTH = 40, 0.22, 2.0
 def learning_curves(history: Mapping[str, Any]) -> Figure:
     """Accuracy and loss by iteration, a row for each stage."""
     height = 2.9 * len(history)
-    figure = Figure((10.5, height))
+    figure = Figure((10.5, height), DPI)
     margins = {"left": 0.05, "right": 1, "bottom": 0.4 / height, "top": 1 - 0.3 / height, "hspace": 0.4, "wspace": 0.14}
     rows = figure.subplots(len(history), 2, squeeze=False, gridspec_kw=margins)
     for (accuracy, loss), (stage, splits) in zip(rows, history.items(), strict=True):
@@ -56,12 +56,12 @@ def _curves(axes: Axes, splits: Mapping[str, Any], measure: str) -> None:
 def accuracy_bars(title: str, groups: Mapping[str, Any]) -> Figure:
     """A bar for each group that has clips, in columns. Of very many groups, those that fare worst."""
     rows = [(name, group) for name, group in groups.items() if group["clips"]]
-    if len(rows) > _MOST_NAMES:
-        title += f": the lowest {_MOST_NAMES} of {len(rows)}"
-        rows = sorted(rows, key=lambda row: row[1]["accuracy"])[:_MOST_NAMES]
+    if len(rows) > MOST_NAMES:
+        title += f": the lowest {MOST_NAMES} of {len(rows)}"
+        rows = sorted(rows, key=lambda row: row[1]["accuracy"])[:MOST_NAMES]
     columns = math.ceil(len(rows) / _BAR_ROWS)
     depth = math.ceil(len(rows) / columns)
-    width = _BAR_LENGTH + 1.4 + 0.07 * min(max(len(name) for name, _ in rows), 56)
+    width = _BAR_LENGTH + 1.4 + widest(name for name, _ in rows)
     figure, axes = sheet(width * (columns - 1) + _BAR_LENGTH, 0.4 + _BAR_PITCH * depth)
     write(axes, 0, 0.1, title, size=11)
     tracks, bars = [], []
@@ -84,7 +84,7 @@ def confusion_shades(confusion: Sequence[Sequence[int]]) -> Float[np.ndarray, "t
 def confusion_matrix(confusion: Sequence[Sequence[int]], classes: Sequence[str]) -> Figure:
     """Right answers in blue and mistakes in orange. The figure grows with the classes, so names keep their size."""
     count, shades = len(classes), confusion_shades(confusion)
-    side = min(max(0.135 * count, min(0.5 * count, 9)), 0.135 * _MOST_NAMES)
+    side = min(max(0.135 * count, min(0.5 * count, 9)), 0.135 * MOST_NAMES)
     cell = side / count
     figure, axes = sheet(side, side)
     hues = np.where(np.eye(count, dtype=bool)[..., None], to_rgb(BLUE), to_rgb(ORANGE))
@@ -95,7 +95,7 @@ def confusion_matrix(confusion: Sequence[Sequence[int]], classes: Sequence[str])
         draw(rules, 0, side, color=RULE, linewidth=0.6, clip_on=False)
     write(axes, 0, -0.2, "Rows are true classes, columns predicted ones", color=MUTED)
     size = 9 if count <= MOST_CLASSES_WITH_COUNTS else 7.5
-    for index in range(0, count, math.ceil(count / _MOST_NAMES)):
+    for index in range(0, count, math.ceil(count / MOST_NAMES)):
         write(axes, -0.08, (index + 0.5) * cell, classes[index], ha="right", size=size)
         write(axes, (index + 0.5) * cell, side + 0.08, classes[index], ha="right", size=size, rotation=90)
     if count <= MOST_CLASSES_WITH_COUNTS:

@@ -10,20 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.ticker import MaxNLocator
 
-from skeljax.reporting.style import INK, MUTED, RULE, save, sheet, write
+from skeljax.reporting.style import INK, MUTED, RULE, save, sheet, widest, write
 
 MOST_TIMELINES = 40
 _WIDTH, _LANE = 9.0, 0.2
+_MUTED_HUES = "#4c78b0 #e0904f #5ba36f #c8595c #8676b5 #8f735d #dc97c3 #3f4c5a #d2bd62 #6bb8cc"
+_PALETTE = [*_MUTED_HUES.split(), *(to_hex(colormaps["tab20b"](index)) for index in range(20))]
 
 Timeline = Mapping[str, Any]
 
 
 def label_colours(timelines: Sequence[Timeline]) -> dict[str, str]:
-    """A colour for each label that occurs. Beyond forty labels the colours repeat."""
+    """A colour for each label that occurs. Beyond thirty labels the colours repeat."""
     labels = sorted({segment[2] for timeline in timelines for segment in (*timeline["true"], *timeline["found"])})
-    strong_then_pale = [*range(0, 20, 2), *range(1, 20, 2)]
-    palette = [to_hex(colormaps[name](index)) for name in ("tab20", "tab20b") for index in strong_then_pale]
-    return dict(zip(labels, itertools.cycle(palette)))
+    return dict(zip(labels, itertools.cycle(_PALETTE)))
 
 
 def duration(timelines: Sequence[Timeline]) -> float:
@@ -63,7 +63,7 @@ def write_timeline(path: str | Path, timelines: Sequence[Timeline]) -> None:
 
 def _legend(axes: Axes, colours: Mapping[str, str], top: float) -> None:
     entries = [("▲", INK, "announced"), *(("■", colour, label) for label, colour in colours.items())]
-    columns = max(2, int(_WIDTH / (0.5 + 0.07 * max(len(label) for *_, label in entries))))
+    columns = max(2, int(_WIDTH / (0.5 + widest(label for *_, label in entries))))
     for index, (mark, colour, label) in enumerate(entries):
         x, y = index % columns * _WIDTH / columns, top + index // columns * 0.22
         write(axes, x, y, mark, color=colour)

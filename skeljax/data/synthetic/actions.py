@@ -30,7 +30,8 @@ _SIP = _arm(60, 10, 38, 128)
 _STOOP = _legs(75, 85) | _arm(110, 5, 15, 10) | {"bend": 105, "left_raise": 70}
 _SEATED = _legs(88, 88) | _arms(15, 8, 25, 50)
 _CROUCH = _legs(55, 85) | _arms(-35, 10, 15, 20) | {"bend": 40}
-_TAKE_OFF: Pose = _legs(2, 4, toe=35) | _arms(100, 15, 15, 25)
+_TAKE_OFF = _legs(2, 4, toe=35) | _arms(100, 15, 15, 25)
+_AIRBORNE: Pose = {**_TAKE_OFF, **_arms(150, 15, 15, 20), "lift": 0.3}
 _LYING = _legs(8, 20, toe=60) | _arms(172, 45, 85, 50) | {"topple": 90}
 _GUARD = _arms(10, 25, 15, 45)
 
@@ -62,7 +63,7 @@ SCRIPTS = {
         (0.45, {}),
     ]),
     27: Action("jump up", [
-        (0.6, _CROUCH), (0.2, _TAKE_OFF), (0.2, _TAKE_OFF | _arms(150, 15, 15, 20) | {"lift": 0.3}), (0.2, _TAKE_OFF),
+        (0.6, _CROUCH), (0.2, _TAKE_OFF), (0.2, _AIRBORNE), (0.2, _TAKE_OFF),
         (0.2, _legs(40, 65) | _arms(25, 10, 15, 30) | {"bend": 25}), (0.5, {}),
     ]),
     43: Action("falling", [
