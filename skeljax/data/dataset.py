@@ -31,6 +31,7 @@ class Dataset:
     recordings: Mapping[str, tuple[int, int, int, float]] = field(default_factory=dict)  # an EXTENT for each name
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
+    readings: Mapping[str, int] = field(default_factory=dict)  # how columns were read, and in how many files
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip]) -> "Dataset":

@@ -1,0 +1,106 @@
+"""Which files the sources hold, and what their paths or a manifest say of each. No recording is read here."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skeljax.data.dataset import Skipped
+from skeljax.data.files import File, Files
+from skeljax.data.manifest import Entry, is_manifest, read_manifest
+from skeljax.data.names import SPLITS, Exclusions, Pattern, merge
+from skeljax.data.options import ReadOptions
+from skeljax.data.readers import SUFFIXES
+from skeljax.data.store import INDEX
+from skeljax.errors import SkeljaxError
+from skeljax.skeleton import ClipInfo
+
+_NOTES = re.compile(r"(read_?me|licen[cs]e|copying|changelog|citation)\b", re.IGNORECASE)
+
+
+@dataclass
+class Catalogue:
+    sources: list[Path]
+    exclusions: Exclusions
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(entry.file.size for entry in self.entries)
+
+
+def list_sources(sources: Sequence[str | Path], options: ReadOptions, files: Files) -> Catalogue:
+    """The sources in the order given, and the files of each in the order of their paths."""
+    catalogue = Catalogue([Path(source) for source in sources], Exclusions(options.exclude))
+    for source in catalogue.sources:
+        if not (entries := _entries(source, options, files)):
+            raise SkeljaxError(f"{source}: holds no recordings; their files end in {', '.join(SUFFIXES)}")
+        catalogue.entries += entries
+    if options.names:
+        _apply(Pattern(options.names), catalogue)
+    return catalogue
+
+
+def _entries(source: Path, options: ReadOptions, files: Files) -> list[Entry]:
+    file = files.find(source)
+    if file is None and not source.is_dir():
+        raise SkeljaxError(f"{source}: no such file or folder")
+    if file and file.suffix != ".zip":
+        return read_manifest(file, files) if is_manifest(file, files) else [Entry(file, file.name)]
+    found = _recordings(source, options, files)
+    # A zip often wraps everything in a folder: names leave out what all paths share.
+    shared = os.path.commonprefix([file.path for file in found])  # noqa: RUF071 (cut back to a folder below)
+    shared = shared[: shared.rfind("/") + 1]
+    for file in found:
+        if file.path[len(shared) :].lower() == "manifest.csv" and is_manifest(file, files):
+            return read_manifest(file, files)
+    only_class = Path(shared).name if source.is_dir() and Path(shared) != source else ""
+    names = [file.path[len(shared) :] for file in found]
+    guesses = {folder: _from_folders(folder or only_class) for folder in {name.rpartition("/")[0] for name in names}}
+    return [
+        Entry(file, name, guessed=guesses[name.rpartition("/")[0]]) for file, name in zip(found, names, strict=True)
+    ]
+
+
+def _recordings(source: Path, options: ReadOptions, files: Files) -> list[File]:
+    found = list(files.within(source))
+    for archive in [file for file in found if file.suffix == ".zip" and not file.archive]:
+        found += files.within(Path(archive.path))
+    settings = {Path(str(path)).name: path for path in (options.layout, options.exclude) if Path(str(path)).is_file()}
+    return sorted(
+        file
+        for file in found
+        if file.suffix in SUFFIXES
+        and file.name != INDEX
+        and not _NOTES.match(file.name)
+        and not (file.name in settings and Path(file.path).resolve() == Path(str(settings[file.name])).resolve())
+    )
+
+
+def _from_folders(path: str) -> ClipInfo:
+    """`wave`, `train/wave` and `wave/train` name a class. Of several other folders, any one might."""
+    folders = [folder for folder in path.split("/") if folder]
+    splits = [SPLITS[folder.lower()] for folder in folders if folder.lower() in SPLITS]
+    others = [folder.removesuffix(".zip") for folder in folders if folder.lower() not in SPLITS]
+    return ClipInfo(label=others[0] if len(others) == 1 else "", split=splits[0] if splits else "")
+
+
+def _apply(pattern: Pattern, catalogue: Catalogue) -> None:
+    """Files that do not fit are listed as skipped, unless they are of another format than those that do."""
+    here = Path.cwd().as_posix()
+    matches = [(entry, pattern.match(f"{here}/{entry.file.path}")) for entry in catalogue.entries]
+    suffixes = {entry.file.suffix for entry, info in matches if info}
+    catalogue.entries = [
+        entry._replace(stated=merge(entry.stated, info or ClipInfo()))
+        for entry, info in matches
+        if info or entry.listed
+    ]
+    if not catalogue.entries:
+        raise SkeljaxError(f"--names={pattern.text} fits no file, such as {matches[0][0].file.path}")
+    catalogue.skipped += [
+        Skipped(entry.name, "its path does not fit --names")
+        for entry, info in matches
+        if not info and not entry.listed and entry.file.suffix in suffixes
+    ]

@@ -1,0 +1,130 @@
+"""Reading and cleaning the files of a catalogue, on every core when there is much to read."""
+
+import collections
+import functools
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from skeljax.cores import available_cores
+from skeljax.data.cleaning import clean_and_locate
+from skeljax.data.dataset import Skipped
+from skeljax.data.files import Files
+from skeljax.data.manifest import Entry
+from skeljax.data.names import merge
+from skeljax.data.readers import Reader
+from skeljax.data.recording import Recording, Segment
+from skeljax.data.store import digest
+from skeljax.errors import SkeljaxError
+from skeljax.skeleton import ClipInfo, Layout
+
+PARALLEL_BYTES = 32 * 2**20  # less than this is read before workers would have started
+TASK_BYTES = 8 * 2**20
+
+
+class Loaded(NamedTuple):
+    """A cleaned recording, and the clips that lie in it as (start, end, info)."""
+
+    joints: Float[np.ndarray, "frames bodies joints 3"]
+    layout: Layout
+    fps: float
+    clips: list[tuple[int, int, ClipInfo]]
+    corpus: str
+    reading: str
+
+
+Result = Loaded | Skipped | int  # a number is progress: so many bytes of the sources are done
+
+
+def load(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result, None, None]:
+    """What the entries hold, in their order."""
+    size = sum(entry.file.size for entry in entries)
+    tasks = _tasks(entries)
+    if size < PARALLEL_BYTES or len(tasks) == 1 or (cores := available_cores()) == 1:
+        return _load_here(entries, reader, files)
+    return _load_in_workers(tasks, reader, min(cores, len(tasks), 8))
+
+
+def _tasks(entries: list[Entry]) -> list[list[Entry]]:
+    tasks: list[list[Entry]] = []
+    size = TASK_BYTES
+    for entry in entries:
+        if size >= TASK_BYTES:
+            tasks.append([])
+            size = 0
+        tasks[-1].append(entry)
+        size += entry.file.size
+    return tasks
+
+
+def _load_in_workers(tasks: list[list[Entry]], reader: Reader, workers: int) -> Generator[Result, None, None]:
+    # Unlike the standard library's pool, loky's neither forks nor runs the user's script again.
+    from joblib.externals import loky
+
+    pool = loky.ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"})
+    running: collections.deque[loky.Future] = collections.deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(_load_task, task, reader))
+            if len(running) > 3 * workers:  # bounds the memory when the disk is slower than the workers
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    except loky.BrokenProcessPool:
+        raise SkeljaxError("a process that was reading files died, perhaps for lack of memory; run again") from None
+    finally:
+        pool.shutdown(kill_workers=bool(running))
+
+
+def _load_task(entries: list[Entry], reader: Reader) -> list[Result]:
+    return list(_load_here(entries, reader, _worker_files()))
+
+
+@functools.cache
+def _worker_files() -> Files:
+    return Files()
+
+
+def _load_here(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result, None, None]:
+    for entry in entries:
+        try:
+            recording = reader.read(entry.file, files)
+        except SkeljaxError as error:
+            yield Skipped(entry.name, str(error))
+        else:
+            yield from _cleaned(recording, entry)
+        yield entry.file.size
+
+
+def _cleaned(recording: Recording, entry: Entry) -> Iterator[Result]:
+    try:
+        clip, places = clean_and_locate(recording)
+    except SkeljaxError as error:
+        yield Skipped(entry.name, str(error))
+        return
+    segments = entry.segments or (() if entry.stated.label else recording.segments)
+    own = ClipInfo(entry.name, digest="" if segments else digest(clip.joints))
+    info = merge(entry.stated, recording.info, entry.guessed, own)
+    clips = [] if segments else [(0, len(clip.joints), info)]
+    for segment in segments:
+        last = _end(segment, len(places))
+        name = f"{info.name}#{segment.start}-{last}"
+        start, end = max(int(places[segment.start]), 0), min(int(places[last - 1]) + 1, len(clip.joints))
+        if start < end:
+            own = ClipInfo(name, recording=info.name, digest=digest(clip.joints[start:end]))
+            clips.append((start, end, merge(own, segment.info, info)))
+        else:
+            yield Skipped(name, "no frame of this segment has a body in it")
+    yield Loaded(clip.joints, clip.layout, clip.fps, clips, recording.corpus, recording.reading)
+
+
+def _end(segment: Segment, frames: int) -> int:
+    end = frames if segment.end is None else segment.end
+    if not segment.start < end <= frames:
+        raise SkeljaxError(
+            f"{segment.where}: the segment {segment.start} to {end} lies outside its recording of {frames} frames; "
+            "start and end count frames from 0"
+        )
+    return end

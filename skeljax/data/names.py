@@ -1,0 +1,106 @@
+"""What paths and lists of names say about clips."""
+
+import dataclasses
+import operator
+import re
+from pathlib import Path
+
+from skeljax.data.files import naming, readable
+from skeljax.errors import SkeljaxError
+from skeljax.skeleton import ClipInfo
+
+SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+FIELDS = tuple(field.name for field in dataclasses.fields(ClipInfo))
+STATED_FIELDS = ("label", "subject", "view", "setup", "split", "fold", "performance")  # by a manifest or a pattern
+fields_of = operator.attrgetter(*FIELDS)
+_KINDS = {"": "[^/]", "d": r"\d", "w": r"[^\W_]"}
+
+
+class Pattern:
+    """A pattern for the end of a path, such as `{label}/s{subject}_{take}.csv`. The suffix may be left out.
+
+    `{field}` is any text without a slash, `{field:d}` is digits, `{field:w}` is letters and digits, `*` is ignored.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        parts = re.split(r"\{(\w+)(?::([dw]))?\}", text.replace("\\", "/").removeprefix("./"))
+        self._fields = [field.lower() for field in parts[1::3]]
+        if re.search("[{}]", "".join(parts[::3])) or not set(self._fields) & set(STATED_FIELDS):
+            raise SkeljaxError(f"--names={text} must have fields in braces, among {', '.join(STATED_FIELDS)}")
+        self._depth = text.replace("\\", "/").removeprefix("./").count("/") + 1
+        self._readings = [self._compile(parts, "+?"), self._compile(parts, "+")]
+
+    def match(self, path: str) -> ClipInfo | None:
+        tail = "/".join(path.split("/")[-self._depth :])
+        for candidate in (tail.rpartition(".")[0], tail):
+            shortest, longest = (reading.fullmatch(candidate) for reading in self._readings)
+            if shortest and longest:
+                one, other = self._info(shortest), self._info(longest)
+                if any(
+                    getattr(one, field) != getattr(other, field) for field in STATED_FIELDS if field in self._fields
+                ):
+                    raise SkeljaxError(
+                        f"{path}: --names fits both as {shortest.groups()} and as {longest.groups()}; "
+                        "write {subject:d} for a field of digits, or {subject:w} for one of letters and digits"
+                    )
+                return one
+        return None
+
+    def _info(self, match: re.Match[str]) -> ClipInfo:
+        values = dict(zip(self._fields, map(without_zeros, match.groups()), strict=True))
+        if "view" in values and "performance" not in values:
+            start, end = match.span(self._fields.index("view") + 1)
+            values["performance"] = match.string[:start] + match.string[end:]
+        if "split" in values:
+            with naming(match.string):
+                values["split"] = split_name(values["split"])
+        return ClipInfo(**{field: value for field, value in values.items() if field in STATED_FIELDS})
+
+    @staticmethod
+    def _compile(parts: list[str], repeat: str) -> re.Pattern[str]:
+        literals = [re.escape(literal).replace(r"\*", "[^/]*" + repeat[1:]) for literal in parts[::3]]
+        groups = [f"({_KINDS[kind or '']}{repeat})" for kind in parts[2::3]]
+        return re.compile("".join(map("".join, zip(literals, [*groups, ""], strict=True))), re.IGNORECASE)
+
+
+class Exclusions:
+    """The clips that a text file names, one a line, with or without folders and suffix. Other lines do no harm."""
+
+    def __init__(self, path: str | None) -> None:
+        with naming(f"--exclude={path}"), readable("UTF-8 text file"):
+            lines = Path(path).read_text("utf-8-sig").splitlines() if path else []
+        self.names = {line.strip(' \t",;').replace("\\", "/").removeprefix("./").casefold() for line in lines} - {""}
+        self._bare = {name.rpartition("/")[2].removesuffix(".skeleton") for name in self.names if "skeleton" in name}
+
+    def __contains__(self, name: str) -> bool:
+        if not self.names:
+            return False
+        parts = name.casefold().split("/")
+        tails = ["/".join(parts[start:]) for start in range(len(parts))]
+        forms = {*tails, *(tail.rpartition(".")[0] for tail in tails), f"{tails[0]}.json"}
+        return not forms.isdisjoint(self.names) or tails[0] in self._bare
+
+
+def merge(*infos: ClipInfo) -> ClipInfo:
+    """Each field from the first that knows it."""
+    return ClipInfo(*[next(filter(None, values), "") for values in zip(*map(fields_of, infos), strict=True)])
+
+
+def split_name(text: str) -> str:
+    if text and text.lower() not in SPLITS:
+        raise SkeljaxError(f"the split is {text!r}; use train, validation or test")
+    return SPLITS.get(text.lower(), "")
+
+
+def without_zeros(text: str) -> str:
+    return (text.lstrip("0") or "0") if text.isdecimal() else text
+
+
+def natural(text: str) -> tuple[list[str], str]:
+    """A key that sorts `s2` before `s10`."""
+    return [part.zfill(24) if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold())], text

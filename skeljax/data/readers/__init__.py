@@ -1,0 +1,51 @@
+"""One reader for each format. To add a format, write its `parse_` function and name its suffix in `_PARSERS`."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from skeljax.data.corpora import ntu_info
+from skeljax.data.files import File, Files
+from skeljax.data.limits import check_size
+from skeljax.data.options import ReadOptions
+from skeljax.data.readers.arrays import parse_mat, parse_npy, parse_npz
+from skeljax.data.readers.documents import parse_json, parse_json_lines
+from skeljax.data.readers.ntu import parse_skeleton
+from skeljax.data.recording import Recording
+from skeljax.errors import SkeljaxError
+from skeljax.skeleton import Layout, load_layout
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+PICKLE_SUFFIXES = (".pkl", ".pickle")  # these hold many clips: see `pickles.py`
+_PARSERS: dict[str, Callable[[bytes, Layout | None, ReadOptions], Recording]] = {
+    ".skeleton": lambda data, *_: parse_skeleton(data),
+    ".npy": parse_npy,
+    ".npz": parse_npz,
+    ".mat": parse_mat,
+    ".json": parse_json,
+    ".jsonl": parse_json_lines,
+}
+SUFFIXES = (*_PARSERS, *PICKLE_SUFFIXES)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """The options, and the layout of files that state none."""
+
+    options: ReadOptions
+    layout: Layout | None
+
+    @classmethod
+    def of(cls, options: ReadOptions, assume: Layout | None = None) -> "Reader":
+        return cls(options, assume if options.layout is None else load_layout(options.layout))
+
+    def read(self, file: File, files: Files) -> Recording:
+        """A file of one recording. The message of a fault does not name the file."""
+        if file.suffix not in _PARSERS:
+            raise SkeljaxError(f"not a file of one recording; those end in {', '.join(_PARSERS)}")
+        check_size(file.size)
+        if not (data := files.read(file)):
+            raise SkeljaxError("the file is empty")
+        recording = _PARSERS[file.suffix](data, self.layout, self.options)
+        info = ntu_info(file.name)
+        return dataclasses.replace(recording, info=info, corpus="ntu") if info else recording
