@@ -11,6 +11,7 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
+from skeljax.files import whole_file
 from skeljax.reporting import charts, poses, style, timeline
 from skeljax.skeleton import Clip
 
@@ -24,7 +25,6 @@ def write_report(
     are the views of one performance. Without test clips, the scores shown are validation's, or else training's.
     """
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     split = next((split for split in ("test", "validation") if metrics[split]["clips"]), "train")
     history = {stage: splits for stage, splits in history.items() if len(splits["train"]["step"])}
     for name, figure in _figures(metrics[split], history, examples):
@@ -39,8 +39,8 @@ def write_report(
         examples=examples,
         embed=lambda name: "data:image/png;base64," + base64.b64encode((folder / name).read_bytes()).decode(),
     )
-    # A file name that is not valid Unicode still has to be shown.
-    (folder / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
+    with whole_file(folder / "report.html") as partial:
+        partial.write_text(page, encoding="utf-8", errors="backslashreplace")  # file names need not be valid Unicode
 
 
 def _figures(

@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from skeljax.files import SIGNATURE, whole_file
 from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, quiet, sheet, write
 from skeljax.skeleton import Clip, Layout
 
@@ -67,7 +68,9 @@ def write_animation(path: str | Path, clip: Clip) -> None:
     first = next(frames).quantize(64, Image.Quantize.MAXCOVERAGE)
     rest = (frame.quantize(palette=first, dither=Image.Dither.NONE) for frame in frames)
     milliseconds = round(min(step / clip.fps, _ANIMATED_SECONDS) * 1000, -1)
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=milliseconds, loop=0, optimize=False)
+    options = {"duration": milliseconds, "loop": 0, "optimize": False, "comment": SIGNATURE}
+    with whole_file(Path(path)) as partial:
+        first.save(partial, "GIF", save_all=True, append_images=rest, **options)
 
 
 def _frames(clip: Clip, shown: range) -> Iterator[Image.Image]:

@@ -10,6 +10,8 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from skeljax.files import SIGNATURE, whole_file
+
 INK, MUTED, RULE, BLUE, ORANGE = "#1f2933", "#66727f", "#e3e7eb", "#2b6cb0", "#d9661f"
 DPI = 130
 _FONT = "DejaVu Sans"  # comes with matplotlib
@@ -49,7 +51,10 @@ def widest(names: Iterable[str]) -> float:
 def save(figure: Figure, path: str | Path) -> None:
     """Writes a PNG that takes in whatever text lies beyond the figure's edge."""
     bounds = figure.get_tightbbox().padded(0.2)
-    figure.savefig(path, format="png", dpi="figure", bbox_inches=bounds, facecolor="white")
+    with whole_file(Path(path)) as partial:
+        figure.savefig(
+            partial, format="png", dpi="figure", bbox_inches=bounds, facecolor="white", metadata={"Comment": SIGNATURE}
+        )
 
 
 def _drawable(text: str) -> str:

@@ -4,6 +4,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
 from skeljax.data.synthetic import perform
+from skeljax.files import SIGNATURE
 from skeljax.reporting import write_animation, write_timeline
 from skeljax.reporting.poses import pose_strips
 from skeljax.reporting.style import BLUE, ORANGE, save
@@ -39,11 +40,12 @@ def test_an_animation_of_a_long_recording_is_bounded(tmp_path):
         assert gif.n_frames == 30
 
 
-def test_one_joint_in_one_frame_can_be_drawn(tmp_path):
+def test_one_joint_in_one_frame_can_be_drawn_and_pictures_are_signed(tmp_path):
     clip = Clip(np.ones((1, 1, 1, 3), np.float32), Layout("dot", ("a",), (-1,)))
     write_animation(tmp_path / "clip.gif", clip)
     save(pose_strips([clip]), tmp_path / "clip.png")
     assert [path.read_bytes()[:4] for path in sorted(tmp_path.iterdir())] == [b"GIF8", b"\x89PNG"]
+    assert all(SIGNATURE.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
 
 def test_a_timeline_draws_found_under_true_and_to_scale(tmp_path):
