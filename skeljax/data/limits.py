@@ -5,6 +5,7 @@ from skeljax.errors import SkeljaxError
 MAX_FRAMES = 1_000_000  # nine hours at 30 frames a second
 MAX_BODIES = 64  # in one frame
 MAX_POSITIONS = 50_000_000  # frames x bodies x joints
+MAX_ROWS = 10_000_000  # of a text file
 MAX_BYTES = 512 * 2**20  # inflated
 MAX_PICKLE_BYTES = 4 * 2**30  # a pickle holds a whole data set
 

@@ -14,7 +14,7 @@ from skeljax.data.dataset import Skipped
 from skeljax.data.files import Files
 from skeljax.data.manifest import Entry
 from skeljax.data.names import merge
-from skeljax.data.readers import Reader
+from skeljax.data.readers import PICKLE_SUFFIXES, Reader
 from skeljax.data.recording import Recording, Segment
 from skeljax.data.store import digest
 from skeljax.errors import SkeljaxError
@@ -42,7 +42,9 @@ def load(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result
     """What the entries hold, in their order."""
     size = sum(entry.file.size for entry in entries)
     tasks = _tasks(entries)
-    if size < PARALLEL_BYTES or len(tasks) == 1 or (cores := available_cores()) == 1:
+    # A worker would hold a pickle twice over, and send all of it back at once.
+    pickles = any(entry.file.suffix in PICKLE_SUFFIXES for entry in entries)
+    if size < PARALLEL_BYTES or len(tasks) == 1 or pickles or (cores := available_cores()) == 1:
         return _load_here(entries, reader, files)
     return _load_in_workers(tasks, reader, min(cores, len(tasks), 8))
 
@@ -89,20 +91,23 @@ def _worker_files() -> Files:
 
 def _load_here(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result, None, None]:
     for entry in entries:
-        try:
-            recording = reader.read(entry.file, files)
-        except SkeljaxError as error:
-            yield Skipped(entry.name, str(error))
-        else:
-            yield from _cleaned(recording, entry)
+        for item in _read(entry, reader, files):
+            yield from _cleaned(item, entry) if isinstance(item, Recording) else [item]
         yield entry.file.size
+
+
+def _read(entry: Entry, reader: Reader, files: Files) -> Iterator[Recording | Skipped]:
+    try:
+        yield from reader.read_all(entry.file, files)
+    except SkeljaxError as error:
+        yield Skipped(entry.name, str(error))
 
 
 def _cleaned(recording: Recording, entry: Entry) -> Iterator[Result]:
     try:
         clip, places = clean_and_locate(recording)
     except SkeljaxError as error:
-        yield Skipped(entry.name, str(error))
+        yield Skipped(recording.info.name if entry.file.suffix in PICKLE_SUFFIXES else entry.name, str(error))
         return
     segments = entry.segments or (() if entry.stated.label else recording.segments)
     own = ClipInfo(entry.name, digest="" if segments else digest(clip.joints))

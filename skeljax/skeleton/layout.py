@@ -12,6 +12,8 @@ from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError
 
+_FARTHEST = 1e15  # trackers mark a lost joint with the largest float, and squares of such numbers overflow
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -77,14 +79,17 @@ class Layout:
     def positions(self, values: Float[np.ndarray, "*shape channels"]) -> Float[np.ndarray, "*shape 3"]:
         """A file's values as float32 positions on the axes of a `Clip`. A joint that is missing becomes NaN.
 
-        Missing means not finite or all zeros. Confidence plays no part: real joints often have a confidence of 0.
+        Missing means all zeros, not finite or huge. Confidence plays no part: real joints often have a confidence of 0.
         """
-        axes = slice(self.dimensions)
+        positions = np.zeros((*values.shape[:-1], 3), np.float32)
+        given, finite = np.zeros(values.shape[:-1], bool), np.ones(values.shape[:-1], bool)
         with np.errstate(over="ignore", invalid="ignore"):
-            given = values[..., [self.channels.index(axis) for axis in "xyz"[axes]]].astype(np.float32)
-            positions = np.zeros((*values.shape[:-1], 3), np.float32)
-            positions[..., axes] = given * np.float32(self.scale[axes]) + np.float32(self.offset[axes])
-        positions[~(np.isfinite(positions).all(-1) & given.any(-1))] = np.nan
+            for axis, channel in enumerate("xyz"[: self.dimensions]):  # NumPy is slow to reduce an axis of length 3
+                value = values[..., self.channels.index(channel)].astype(np.float32)
+                positions[..., axis] = position = value * self.scale[axis] + self.offset[axis]
+                given |= value != 0
+                finite &= np.abs(position) < _FARTHEST
+        positions[~(given & finite)] = np.nan
         return positions
 
     def _tree_problem(self) -> str:

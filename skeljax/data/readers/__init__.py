@@ -1,22 +1,25 @@
 """One reader for each format. To add a format, write its `parse_` function and name its suffix in `_PARSERS`."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from skeljax.data.corpora import ntu_info
-from skeljax.data.files import File, Files
-from skeljax.data.limits import check_size
+from skeljax.data.dataset import Skipped
+from skeljax.data.files import File, Files, readable
+from skeljax.data.limits import MAX_PICKLE_BYTES, check_size
 from skeljax.data.options import ReadOptions
 from skeljax.data.readers.arrays import parse_mat, parse_npy, parse_npz
 from skeljax.data.readers.documents import parse_json, parse_json_lines
 from skeljax.data.readers.ntu import parse_skeleton
+from skeljax.data.readers.pickles import parse_pickle
+from skeljax.data.readers.tables import parse_table
 from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Layout, load_layout
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-PICKLE_SUFFIXES = (".pkl", ".pickle")  # these hold many clips: see `pickles.py`
+PICKLE_SUFFIXES = (".pkl", ".pickle")
 _PARSERS: dict[str, Callable[[bytes, Layout | None, ReadOptions], Recording]] = {
     ".skeleton": lambda data, *_: parse_skeleton(data),
     ".npy": parse_npy,
@@ -24,6 +27,7 @@ _PARSERS: dict[str, Callable[[bytes, Layout | None, ReadOptions], Recording]] = 
     ".mat": parse_mat,
     ".json": parse_json,
     ".jsonl": parse_json_lines,
+    **dict.fromkeys(TABLE_SUFFIXES, parse_table),
 }
 SUFFIXES = (*_PARSERS, *PICKLE_SUFFIXES)
 
@@ -38,6 +42,15 @@ class Reader:
     @classmethod
     def of(cls, options: ReadOptions, assume: Layout | None = None) -> "Reader":
         return cls(options, assume if options.layout is None else load_layout(options.layout))
+
+    def read_all(self, file: File, files: Files) -> Iterator[Recording | Skipped]:
+        """The recording in a file, or each of those in a pickle."""
+        if file.suffix not in PICKLE_SUFFIXES:
+            yield self.read(file, files)
+            return
+        check_size(file.size, MAX_PICKLE_BYTES)
+        with readable(), files.open(file) as stream:
+            yield from parse_pickle(stream, self.layout, self.options)
 
     def read(self, file: File, files: Files) -> Recording:
         """A file of one recording. The message of a fault does not name the file."""

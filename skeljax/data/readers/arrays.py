@@ -1,8 +1,10 @@
 """Clips saved as arrays: `.npy`, `.npz` and MATLAB's `.mat`."""
 
+import contextlib
 import dataclasses
 import io
 import math
+import zipfile
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,10 +28,13 @@ def parse_npy(data: bytes, layout: Layout | None, options: ReadOptions) -> Recor
 
 
 def parse_npz(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    with readable(".npz file of numbers"), np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-        check_size(sum(member.file_size for member in archive.zip.infolist()))
-        wanted = (options.array_key, "fps", "label") if options.array_key in archive else archive
-        arrays = {key: archive[key] for key in wanted if key in archive}
+    arrays = {}
+    with readable(".npz file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        check_size(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            # Arrays of Python objects would need unpickling, and are passed over.
+            with contextlib.suppress(ValueError), archive.open(name) as member:
+                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
     return _from_named(arrays, layout, options)
 
 

@@ -71,7 +71,7 @@ def _from_frames(frames: list[Any], layout: Layout | None, options: ReadOptions)
     names = [str(body["id"]) for _, body in found] if all("id" in body for _, body in found) else None
     values, ids = into_slots(poses, np.array([index for index, _ in found]), names, len(frames))
     recording = from_array(values, require_layout(layout, poses.shape[1]), options=options)
-    stamps = [frame.get("time") if isinstance(frame, dict) else None for frame in frames]
+    stamps: list[Any] = [frame.get("time") if isinstance(frame, dict) else None for frame in frames]
     times = numeric(stamps).astype(float) if _any_of(stamps, int | float) else None
     if times is not None and not (times.ndim == 1 and (np.abs(times) < 1e12).all() and (np.diff(times) >= 0).all()):
         raise SkeljaxError('every frame needs a "time" in seconds, never decreasing, or none may have one')

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float, Shaped
 
 from skeljax.data.files import Files, naming
-from skeljax.data.limits import MAX_BODIES, MAX_POSITIONS, check_shape, check_size
+from skeljax.data.limits import MAX_BODIES, MAX_ROWS, check_shape, check_size
 from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import load_layout
@@ -95,7 +95,7 @@ def _positions(data: bytes, outline: _Outline) -> Float[np.ndarray, "bodies 25 3
 
 def _outline(data: bytes) -> _Outline:
     """Walks the lines that hold counts."""
-    lines = data.removeprefix(b"\xef\xbb\xbf").split(b"\n", MAX_POSITIONS // 8)
+    lines = data.removeprefix(b"\xef\xbb\xbf").split(b"\n", MAX_ROWS)
     outline, at = _Outline(lines, [], [], []), 0
     try:
         frames, at = int(lines[0]), 1
