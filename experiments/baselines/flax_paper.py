@@ -12,7 +12,7 @@ from skeljax.models.paper import CNN_RNN_1, CNN_RNN_2
 
 class PlainConvStack(nnx.Module):
     def __init__(self, ours: ConvStack) -> None:
-        self.padding = "SAME" if ours.round_up else "VALID"
+        self.padding = "SAME" if ours.grids[0].round_up else "VALID"
         self.blocks = nnx.List([_unfilled(nnx.Conv, *block.kernel.shape[2:], (3, 3)) for block in ours.blocks])
         nnx.update(self.blocks, nnx.state(ours.blocks))
 

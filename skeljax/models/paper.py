@@ -6,7 +6,7 @@ from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from skeljax.errors import SkeljaxError
-from skeljax.models.layers import LSTM, ConvStack, drop_half
+from skeljax.models.layers import LSTM, ConvStack, drop_half, initialize
 from skeljax.models.network import Network, Output
 from skeljax.preprocess.paper import PAPER_FRAMES, paper_features
 from skeljax.preprocess.tree import tree_walk
@@ -35,21 +35,21 @@ class CNN_RNN_1(nnx.Module):
     ) -> None:
         if reading not in READINGS:
             raise SkeljaxError(f"the reading is {reading!r}; use {' or '.join(READINGS)}")
-        self.reading, self.precision = reading, precision
-        self.convolutions = ConvStack(CHANNELS, round_up=reading == "frames", rngs=rngs)
+        self.reading = reading
         image = (walk_length, 3) if reading == "frames" else (PAPER_FRAMES, 3 * walk_length)
-        if not (features := self.convolutions.output_size(*image)):
+        self.convolutions = ConvStack(*image, CHANNELS, round_up=reading == "frames", precision=precision)
+        if not self.convolutions.features:
             raise SkeljaxError("the image reading needs two joints or more; use the frames reading")
-        self.first_lstm = LSTM(features, UNITS, rngs=rngs)
-        self.second_lstm = LSTM(UNITS, UNITS, rngs=rngs)
-        self.head = _dense(UNITS, classes, rngs)
+        self.first_lstm = LSTM(self.convolutions.features, UNITS, precision=precision)
+        self.second_lstm = LSTM(UNITS, UNITS, precision=precision)
+        self.head = nnx.Linear(UNITS, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
+        initialize(self, rngs.params())
 
     def __call__(self, features: Float[Array, "batch 10 columns"], key: PRNGKeyArray | None = None) -> Output:
         """The logits, and as the embedding the second LSTM's last output. A key switches dropout on."""
         first_key, second_key = (None, None) if key is None else jax.random.split(key)
-        x = self._convolve(features.astype(self.precision))
-        x = drop_half(self.first_lstm(x), first_key)
-        embedding = self.second_lstm(x)[-1].astype(jnp.float32)
+        x = drop_half(self.first_lstm(self._convolve(jnp.asarray(features, jnp.float32))), first_key)
+        embedding = self.second_lstm(x)[-1]
         return Output(self.head(drop_half(embedding, second_key)), embedding)
 
     def _convolve(self, features: Float[Array, "batch 10 columns"]) -> Float[Array, "steps batch features"]:
@@ -65,22 +65,22 @@ class CNN_RNN_2(nnx.Module):
     """The classifier: a bidirectional LSTM, dropout and a dense layer. The paper gives it sequences of one step."""
 
     def __init__(self, classes: int, *, precision: str = "float32", rngs: nnx.Rngs) -> None:
-        self.precision = precision
-        self.forward_lstm = LSTM(UNITS, UNITS, rngs=rngs)
-        self.backward_lstm = LSTM(UNITS, UNITS, rngs=rngs)
-        self.head = _dense(2 * UNITS, classes, rngs)
+        self.forward_lstm = LSTM(UNITS, UNITS, precision=precision)
+        self.backward_lstm = LSTM(UNITS, UNITS, precision=precision)
+        self.head = nnx.Linear(2 * UNITS, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
+        initialize(self, rngs.params())
 
     def __call__(
         self, x: Float[Array, "batch steps 128"], key: PRNGKeyArray | None = None
     ) -> Float[Array, "batch classes"]:
         """The logits, from each direction's output once it has read every step. A key switches dropout on."""
-        steps = x.astype(self.precision).swapaxes(0, 1)
+        steps = jnp.asarray(x, jnp.float32).swapaxes(0, 1)
         ends = jnp.concatenate([self.forward_lstm(steps)[-1], self.backward_lstm(steps[::-1])[-1]], -1)
-        return self.head(drop_half(ends.astype(jnp.float32), key))
+        return self.head(drop_half(ends, key))
 
 
 class PaperNetwork(Network):
-    """The whole method: the features of the main actor, reduced to 128 values by one network, classified by the other."""
+    """The whole method: one network reduces the main actor's features to 128 values, and the other classifies them."""
 
     def __init__(
         self,
@@ -111,7 +111,3 @@ class PaperNetwork(Network):
         """The classifier's logits and the extractor's 128 values. A key switches on the classifier's dropout alone."""
         embedding = self.extractor(inputs).embedding
         return Output(self.classifier(embedding[:, None], key), embedding)
-
-
-def _dense(inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
-    return nnx.Linear(inputs, outputs, kernel_init=nnx.initializers.glorot_uniform(), rngs=rngs)
