@@ -15,7 +15,7 @@ def even_frames(
     >>> even_frames(jnp.arange(300), 2, count=4).tolist()
     [0, 0, 1, 1]
     """
-    return _frames_at(clip, jnp.arange(count) * length // count)
+    return _frames_at(clip, jnp.arange(count) * length, count)
 
 
 def random_frames(
@@ -27,8 +27,11 @@ def random_frames(
     [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
     """
     # In whole numbers, since a float can round up into the padding.
-    return _frames_at(clip, (jnp.arange(count) * length + jax.random.randint(key, (count,), 0, length)) // count)
+    return _frames_at(clip, jnp.arange(count) * length + jax.random.randint(key, (count,), 0, length), count)
 
 
-def _frames_at(clip: Shaped[ArrayLike, "frames *rest"], indices: Int[Array, " count"]) -> Shaped[Array, "count *rest"]:
-    return jnp.take(clip, indices, axis=0, mode="clip")
+def _frames_at(
+    clip: Shaped[ArrayLike, "frames *rest"], numerators: Int[Array, " count"], count: int
+) -> Shaped[Array, "count *rest"]:
+    # Nothing is negative, so truncating is flooring, and unlike `//` it exports to ONNX with a free batch size.
+    return jnp.take(clip, jax.lax.div(numerators, jnp.full_like(numerators, count)), axis=0, mode="clip")

@@ -37,30 +37,40 @@ def _lstm(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Array
 def _forward(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Array) -> tuple[Array, Arrays]:
     scale = _gate_scale(len(recurrent))
 
-    def step(state: Arrays, projected: Array) -> tuple[Arrays, Arrays]:
-        h, c = state
-        total = projected + matmul(h, recurrent, precision) if len(x) > 1 else projected
+    def cell(total: Array, c_before: Array) -> tuple[Arrays, Arrays]:
         gates = jnp.tanh((total + bias[None]) * scale) * scale + (1 - scale)
-        h_next, c_next = _cell(gates, c)
-        return (h_next, c_next), (h_next, c, gates)
+        input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, -1)
+        c = forget_gate * c_before + input_gate * candidate
+        tanh_c = jnp.tanh(c)
+        h = output_gate * tanh_c
+        return (h, c), (h, gates, c_before, tanh_c)
 
-    zeros = jnp.zeros((x.shape[1], len(recurrent)), jnp.float32)
-    h, c_before, gates = jax.lax.scan(step, (zeros, zeros), matmul(x, kernel, precision))[1]
-    return h, (x, kernel, recurrent, h, c_before, gates)
+    def step(state: Arrays, projected: Array) -> tuple[Arrays, Arrays]:
+        return cell(projected + matmul(state[0], recurrent, precision), state[1])
+
+    projected, zeros = matmul(x, kernel, precision), jnp.zeros((x.shape[1], len(recurrent)), jnp.float32)
+    if len(x) == 1:  # the recurrent kernel is idle
+        h, *trace = (value[None] for value in cell(projected[0], zeros)[1])
+    else:
+        h, *trace = jax.lax.scan(step, (zeros, zeros), projected)[1]
+    return h, (x, kernel, recurrent, h, *trace)
 
 
-def _backward(precision: str, saved: Arrays, h_grad: Array) -> Arrays:
-    x, kernel, recurrent, h, c_before, gates = saved
+def _backward(precision: str, saved: Arrays, output_grad: Array) -> Arrays:
+    x, kernel, recurrent, h, *trace = saved
     scale = _gate_scale(len(recurrent))
 
-    def step(later: Arrays, now: Arrays) -> tuple[Arrays, Array]:
-        h_grad, c, gates = now
-        gates_grad, c_grad = jax.vjp(_cell, gates, c)[1]((h_grad + later[0], later[1]))
-        total_grad = gates_grad * (1 - gates) * (gates + 2 * scale - 1)  # s(1 - s), or 1 - t^2 for the cell gate
-        return (matmul(total_grad, recurrent.T, precision), c_grad), total_grad
+    def step(from_later: Arrays, now: Arrays) -> tuple[Arrays, Array]:
+        from_output, gates, c_before, tanh_c = now
+        input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, -1)
+        h_grad = from_later[0] + from_output
+        c_grad = from_later[1] + h_grad * output_gate * (1 - tanh_c**2)
+        gates_grad = jnp.concatenate([c_grad * candidate, c_grad * c_before, c_grad * input_gate, h_grad * tanh_c], -1)
+        total_grad = gates_grad * (1 - gates) * (gates + 2 * scale - 1)  # g(1 - g) for a sigmoid, 1 - g^2 for tanh
+        return (matmul(total_grad, recurrent.T, precision), c_grad * forget_gate), total_grad
 
     zeros = jnp.zeros_like(h[0])
-    grad = jax.lax.scan(step, (zeros, zeros), (h_grad, c_before, gates), reverse=True)[1]
+    grad = jax.lax.scan(step, (zeros, zeros), (output_grad, *trace), reverse=True)[1]
     return (
         matmul(grad, kernel.T, precision),
         kernel_gradient(x, grad, precision),
@@ -75,9 +85,3 @@ _lstm.defvjp(_forward, _backward)
 def _gate_scale(units: int) -> Float[np.ndarray, "1 4*units"]:
     """`s * tanh(s * x) + 1 - s` is the sigmoid for s = 1/2 and tanh for s = 1, so one pass serves all four gates."""
     return np.array([[0.5, 0.5, 1, 0.5]], np.float32).repeat(units, 1)
-
-
-def _cell(gates: Float[Array, "batch 4*units"], c: Float[Array, "batch units"]) -> tuple[Array, Array]:
-    input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, -1)
-    c = forget_gate * c + input_gate * candidate
-    return output_gate * jnp.tanh(c), c
