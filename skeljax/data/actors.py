@@ -12,9 +12,8 @@ from skeljax.skeleton import Layout
 
 GHOST_SECONDS = 0.4  # a body seen for less than this, and for under a quarter as long as another, is a ghost
 STILL = 0.04  # furniture strays from its place by less than this, in heights of the largest body
-SMALLEST = 0.5  # person, in heights of the largest body
-MISSHAPEN = 2.0  # the factor by which a person's limb may be out of proportion
-WOBBLE = 0.2  # the typical change in a person's limb from its usual length stays under this share
+SMALLEST = 0.5  # that a person may be, in heights of the largest body
+MISFIT = 0.25  # limbs are further out of proportion than this in about 1% of real Kinect clips
 
 # Lengths in body heights. They do not depend on posture, so someone lying down has them too.
 LIMBS = [("left_shoulder", "right_shoulder", 0.19)] + [
@@ -26,6 +25,8 @@ LIMBS = [("left_shoulder", "right_shoulder", 0.19)] + [
         ("shoulder", "hip", 0.28),
         ("hip", "knee", 0.23),
         ("knee", "ankle", 0.22),
+        ("wrist", "hand", 0.045),
+        ("ankle", "foot", 0.07),
     ]
 ]
 
@@ -74,28 +75,19 @@ def _furniture(bodies: list[Body], layout: Layout) -> list[bool]:
     for body in bodies:
         sample = body.poses[:: len(body.poses) // 16 + 1].astype(float)
         builds.append(_build(np.linalg.norm(sample[:, first] - sample[:, second], axis=-1) / shares))
-    largest = max(height for height, _ in builds)
-    return [
-        (not human or height < SMALLEST * largest) and _motion(body.poses) <= (STILL * largest) ** 2
-        for body, (height, human) in zip(bodies, builds, strict=True)
-    ]
+    heights, misfits = np.array(builds).T
+    # The best-built body shows how well this layout and this tracker keep to the usual proportions.
+    inhuman = (heights < SMALLEST * heights.max()) | (misfits > max(MISFIT, 1.5 * misfits.min()))
+    reach = STILL * heights.max()
+    return [bool(odd) and _motion(body.poses) <= reach**2 for body, odd in zip(bodies, inhuman, strict=True)]
 
 
-def _build(heights: Float[np.ndarray, "frames limbs"]) -> tuple[float, bool]:
-    """A body's height, from that which each limb implies, and whether the limbs agree on it as a person's do."""
-    heights = heights[:, ~np.isnan(heights).all(0)]
-    if not heights.size:
-        return 0.0, False
-    limbs = _median(heights)
-    height = float(_median(limbs))
-    rigid = _median(np.abs(heights - limbs).ravel()) <= WOBBLE * height
-    return height, bool(rigid and height / MISSHAPEN < limbs.min() and limbs.max() < height * MISSHAPEN)
-
-
-def _median(values: Float[np.ndarray, "count *columns"]) -> Float[np.ndarray, "*columns"]:
-    """The middle of each column's numbers, many times faster than `np.nanmedian` on small arrays."""
-    middle = np.count_nonzero(values == values, axis=0) // 2
-    return np.sort(values, axis=0)[middle, *map(np.arange, values.shape[1:])]
+def _build(heights: Float[np.ndarray, "frames limbs"]) -> tuple[float, float]:
+    """A body's height, from that which each limb implies, and the mean log ratio by which the limbs disagree on it."""
+    heights = np.sort(heights[heights == heights])
+    if not len(heights) or not (height := heights[len(heights) // 2]):
+        return 0.0, np.inf
+    return height, np.abs(np.log(np.maximum(heights / height, 0.1))).mean()
 
 
 def _motion(poses: Float[np.ndarray, "frames joints 3"]) -> float:

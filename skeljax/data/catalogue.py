@@ -1,6 +1,5 @@
 """Which files the sources hold, and what their paths or a manifest say of each. No recording is read here."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -49,18 +48,32 @@ def _entries(source: Path, options: ReadOptions, files: Files) -> list[Entry]:
         raise SkeljaxError(f"{source}: no such file or folder")
     if file and file.suffix != ".zip":
         return read_manifest(file, files) if is_manifest(file, files) else [Entry(file, file.name)]
-    found = _recordings(source, options, files)
-    # A zip often wraps everything in a folder: names leave out what all paths share.
-    shared = os.path.commonprefix([file.path for file in found])  # noqa: RUF071 (cut back to a folder below)
-    shared = shared[: shared.rfind("/") + 1]
-    for file in found:
-        if file.path[len(shared) :].lower() == "manifest.csv" and is_manifest(file, files):
-            return read_manifest(file, files)
-    only_class = Path(shared).name if source.is_dir() and Path(shared) != source else ""
-    names = [file.path[len(shared) :] for file in found]
-    guesses = {folder: _from_folders(folder or only_class) for folder in {name.rpartition("/")[0] for name in names}}
+    found, folder = _recordings(source, options, files), (source / "_").as_posix().removesuffix("_")
+    entries: list[Entry] = []
+    # A zip often wraps everything in a folder, perhaps beside a stray file. Names start inside that folder.
+    while True:
+        loose = [file for file in found if "/" not in file.path[len(folder) :]]
+        for file in loose:
+            if file.name.lower() == "manifest.csv" and is_manifest(file, files):
+                return read_manifest(file, files)
+        inner = {file.path[len(folder) :].partition("/")[0] for file in found} - {file.name for file in loose}
+        if len(inner) != 1 or 2 * len(loose) >= len(found):
+            return entries + _named(
+                found, folder, Path(folder).name if source.is_dir() and Path(folder) != source else ""
+            )
+        entries += [Entry(file, file.name) for file in loose]
+        folder += f"{inner.pop()}/"
+        found = [file for file in found if file.path.startswith(folder)]
+
+
+def _named(found: list[File], folder: str, only_class: str) -> list[Entry]:
+    names = [file.path[len(folder) :] for file in found]
+    parents = [name.rpartition("/")[0] for name in names]
+    guesses = (
+        {parent: _from_folders(parent) for parent in set(parents)} if any(parents) else {"": _from_folders(only_class)}
+    )
     return [
-        Entry(file, name, guessed=guesses[name.rpartition("/")[0]]) for file, name in zip(found, names, strict=True)
+        Entry(file, name, guessed=guesses[parent]) for file, name, parent in zip(found, names, parents, strict=True)
     ]
 
 

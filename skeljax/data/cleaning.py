@@ -68,10 +68,6 @@ def _fill(
         at, values = places[seen[:, joint]], body.poses[seen[:, joint], joint]
         for axis in range(3):
             filled[:, joint, axis] = np.interp(grid, at, values[:, axis])
-    for joint in known:  # grows outwards along the bones until it holds every joint
-        if len(known) == len(layout.joints):
-            break
-        for neighbour in set(layout.neighbours(joint)).difference(known):
-            filled[:, neighbour] = filled[:, joint]
-            known.append(neighbour)
+    for joint, neighbour in layout.outwards_from(known):
+        filled[:, joint] = filled[:, neighbour]
     return filled

@@ -59,6 +59,8 @@ def read_manifest(file: File, files: Files) -> list[Entry]:
                     entries.setdefault(name, Entry(listed, name, listed=True))
                 else:
                     entries[line] = Entry(listed, name, info, listed=True)
+        if not entries:
+            raise SkeljaxError("the manifest lists no files")
     return [
         entry._replace(segments=tuple(segments[key])) if isinstance(key, str) else entry
         for key, entry in entries.items()

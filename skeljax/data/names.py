@@ -75,15 +75,18 @@ class Exclusions:
         with naming(f"--exclude={path}"), readable("UTF-8 text file"):
             lines = Path(path).read_text("utf-8-sig").splitlines() if path else []
         self.names = {line.strip(' \t",;').replace("\\", "/").removeprefix("./").casefold() for line in lines} - {""}
-        self._bare = {name.rpartition("/")[2].removesuffix(".skeleton") for name in self.names if "skeleton" in name}
+        self._endings = {ending for name in self.names for ending in _endings(name)}
 
     def __contains__(self, name: str) -> bool:
-        if not self.names:
-            return False
-        parts = name.casefold().split("/")
-        tails = ["/".join(parts[start:]) for start in range(len(parts))]
-        forms = {*tails, *(tail.rpartition(".")[0] for tail in tails), f"{tails[0]}.json"}
-        return not forms.isdisjoint(self.names) or tails[0] in self._bare
+        """Whether the name is the end of a line, or a line is the end of the name."""
+        name = name.casefold()
+        return bool(name and self.names) and (name in self._endings or not self.names.isdisjoint(_endings(name)))
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    tails = ["/".join(parts[start:]) for start in range(len(parts))]
+    return tails + [tail.rpartition(".")[0] for tail in tails if "." in parts[-1] and "#" not in parts[-1]]
 
 
 def merge(*infos: ClipInfo) -> ClipInfo:

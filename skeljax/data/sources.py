@@ -59,7 +59,7 @@ def open_data(sources: Sources, options: ReadOptions = DEFAULT_OPTIONS, *, assum
 
     Large sources are prepared once into the user's cache, and again whenever a file or an option changes.
     """
-    paths = _paths(sources)
+    paths = as_paths(sources)
     if len(paths) == 1 and store.is_store(paths[0]):
         return _announced(_without(store.open_store(paths[0]), options))
     reader = Reader.of(options, assume)
@@ -77,9 +77,9 @@ def prepare(sources: Sources, out: str | Path, options: ReadOptions = DEFAULT_OP
     """Reads the sources into a store at `out`. A store of the same sources is kept, or renewed if it is stale."""
     reader, folder = Reader.of(options), Path(out).resolve()
     with Files() as files:
-        catalogue = _catalogue(_paths(sources), options, files)
+        catalogue = _catalogue(as_paths(sources), options, files)
         stamp = _stamp(catalogue, reader)
-        contents = {path.name for path in folder.glob("[!.]*" if store.is_store(folder) else "*")}
+        contents = {path.name for path in folder.glob("*")} - {".DS_Store"}
         if folder.is_file() or contents - {store.INDEX, store.POSES}:
             raise SkeljaxError(f"{out} holds something other than a store; choose another --out")
         if contents and store.read_stamp(folder).origin != stamp.origin:
@@ -87,7 +87,7 @@ def prepare(sources: Sources, out: str | Path, options: ReadOptions = DEFAULT_OP
         return _announced(_up_to_date(folder, stamp, catalogue, reader, files))
 
 
-def _paths(sources: Sources) -> list[Path]:
+def as_paths(sources: Sources) -> list[Path]:
     paths = [sources] if isinstance(sources, str | Path) else list(sources)
     if not paths or "" in paths:
         raise SkeljaxError("no data is given; name a file, a folder, a zip, a manifest or a store")

@@ -71,6 +71,17 @@ class Layout:
     def neighbours(self, joint: int) -> list[int]:
         return [a if b == joint else b for a, b in self.bones if joint in (a, b)]
 
+    def outwards_from(self, joints: list[int]) -> list[tuple[int, int]]:
+        """Every other joint, nearest first, with the neighbour by which it is reached from these."""
+        reached, steps = list(joints), []
+        for joint in reached:
+            if len(reached) == len(self.joints):
+                break
+            for neighbour in sorted(set(self.neighbours(joint)).difference(reached)):
+                steps.append((neighbour, joint))
+                reached.append(neighbour)
+        return steps
+
     def side(self, joint: int) -> str:
         """`left`, `right` or `centre`, by the joint's name."""
         prefix = self.joints[joint].partition("_")[0]

@@ -40,6 +40,8 @@ def coordinates(header: Sequence[str]) -> list[Coordinate]:
     """The columns that are named as x, y or z of something."""
     found = []
     for column, name in enumerate(header):
+        if not name.strip("0123456789.,+- "):  # rows of numbers are searched for a header too
+            continue
         slot = re.match(r"(?:body|person|skeleton)[\W_]?(\d+)|p(\d+)(?=[\W_]+\w\w)", name.strip(), re.IGNORECASE)
         words = _words(name.strip()[slot.end() :] if slot else name)
         axes = [word for word in words if word in _AXES]

@@ -1,13 +1,16 @@
 """NTU RGB+D's `.skeleton` text: a count of frames, then for each a count of bodies and 27 lines for each body."""
 
+import contextlib
+import io
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from jaxtyping import Float, Shaped
+from jaxtyping import Float, Int, Shaped
 
 from skeljax.data.files import Files, naming
-from skeljax.data.limits import MAX_BODIES, MAX_ROWS, check_shape, check_size
+from skeljax.data.limits import MAX_BODIES, MAX_FRAMES, MAX_ROWS, check_shape, check_size
+from skeljax.data.readers.decimals import parse_decimals
 from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import load_layout
@@ -23,25 +26,25 @@ JOINT = np.dtype(
         ("tracking_state", "i1"),
     ]
 )
-_BODY_LINE = [
-    ("id", "i8"),  # near 2**56, where a float could not tell two people apart
-    ("clipped_edges", "i1"),
-    ("left_hand_confidence", "i1"),
-    ("left_hand_state", "i1"),
-    ("right_hand_confidence", "i1"),
-    ("right_hand_state", "i1"),
-    ("restricted", "i1"),
-    ("lean", "f8", 2),
-    ("tracking_state", "i1"),
-]
-BODY = np.dtype([*_BODY_LINE, ("joints", JOINT, JOINTS)])
+BODY = np.dtype(
+    [
+        ("id", "i8"),  # near 2**56, where a float could not tell two people apart
+        ("clipped_edges", "i1"),
+        ("left_hand_confidence", "i1"),
+        ("left_hand_state", "i1"),
+        ("right_hand_confidence", "i1"),
+        ("right_hand_state", "i1"),
+        ("restricted", "i1"),
+        ("lean", "f8", 2),
+        ("tracking_state", "i1"),
+        ("joints", JOINT, JOINTS),
+    ]
+)
 
-
-class _Outline(NamedTuple):
-    lines: list[bytes]
-    counts: list[int]  # of bodies, in each frame
-    starts: list[int]  # the index of each body's first line
-    joint_lines: list[bytes]
+# What follows each of a body's numbers, and which of them are positions, in a file as the makers wrote it.
+_SEPARATORS = np.frombuffer(b" " * 9 + b"\n\n" + (b" " * 11 + b"\n") * JOINTS, np.uint8)
+_POSITIONS = 11 + np.arange(12 * JOINTS).reshape(JOINTS, 12)[:, :3].ravel()
+_SKIM_BYTES = 64 * 2**20  # skimming takes several times the memory of the text
 
 
 def read_ntu_record(path: str | Path) -> list[Shaped[np.ndarray, " bodies"]]:
@@ -53,87 +56,96 @@ def read_ntu_record(path: str | Path) -> list[Shaped[np.ndarray, " bodies"]]:
         if (file := files.find(path)) is None:
             raise SkeljaxError("no such file")
         check_size(file.size)
-        outline = _outline(files.read(file))
-        _check_lines(outline)
-        bodies = np.zeros(len(outline.starts), BODY)
-        if outline.starts:
-            try:
-                fields = np.loadtxt([outline.lines[at] for at in outline.starts], _BODY_LINE, ndmin=1, comments=None)
-                bodies["joints"] = np.loadtxt(outline.joint_lines, JOINT, comments=None).reshape(-1, JOINTS)
-            except ValueError:
-                raise SkeljaxError("an id or a state is not a whole number in its range") from None
-            bodies[list(fields.dtype.names or ())] = fields
-        return np.split(bodies, np.cumsum(outline.counts))[:-1]
+        counts, bodies = _read_all(files.read(file))
+    return np.split(bodies, np.cumsum(counts, dtype=int))[:-1]
 
 
 def parse_skeleton(data: bytes) -> Recording:
     """Positions and ids alone."""
-    outline, layout = _outline(data), load_layout("kinect_v2")
-    counts = np.array(outline.counts, int)
-    slots = int(counts.max(initial=1))
+    try:
+        counts, body_ids, positions = _skim(data)
+    except (ValueError, IndexError, OverflowError):  # spaced in another way, or damaged
+        counts, bodies = _read_all(data)
+        body_ids, positions = bodies["id"], bodies["joints"]["position"]
+    layout, slots = load_layout("kinect_v2"), max(max(counts, default=1), 1)
     check_shape(len(counts), slots, JOINTS)
-    filled = np.arange(slots) < counts[:, None]
+    filled = np.arange(slots) < np.array(counts)[:, None]
     joints, ids = np.full((*filled.shape, JOINTS, 3), np.nan, np.float32), np.zeros(filled.shape, np.int64)
-    if outline.starts:
-        try:
-            joints[filled] = layout.positions(_positions(data, outline))
-            ids[filled] = [int(outline.lines[at].split(None, 1)[0]) for at in outline.starts]
-        except (ValueError, IndexError, OverflowError):
-            _check_lines(outline)
-            raise SkeljaxError("a body's id is not a whole number, or a position is not a plain number") from None
+    joints[filled], ids[filled] = layout.positions(positions), body_ids
     return Recording(joints, layout, FPS, ids, reading="NTU .skeleton: x, y, z and the body's id")
 
 
-def _positions(data: bytes, outline: _Outline) -> Float[np.ndarray, "bodies 25 3"]:
-    # Reading three columns would hide a line that lacks a value, so the spaces are counted.
-    if np.count_nonzero(np.frombuffer(data, np.uint8) == ord(" ")) != len(outline.starts) * (9 + 11 * JOINTS):
-        _check_lines(outline)
-    _check_line(outline.lines, outline.starts[-1] + 1 + JOINTS, 12)
-    values = np.loadtxt(outline.joint_lines, np.float32, usecols=(0, 1, 2), comments=None)
-    return values.reshape(len(outline.starts), JOINTS, 3)
+def _skim(data: bytes) -> tuple[list[int], Int[np.ndarray, " bodies"], Float[np.ndarray, "bodies 25 3"]]:
+    """The count of bodies in each frame, and their ids and positions. Raises unless every space is in its place."""
+    if len(data) > _SKIM_BYTES:
+        raise ValueError
+    data = (data.replace(b"\r", b"") if b"\r" in data else data).rstrip() + b"\n"
+    text = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(text <= ord(" "))  # of each number
+    counts, firsts, at = list[int](), list[int](), 1
+    for _ in range(int(data[: ends[0]])):
+        counts.append(int(data[ends[at - 1] : ends[at]]))
+        if not 0 <= counts[-1] <= MAX_BODIES:
+            raise ValueError
+        firsts += range(at + 1, at + 1 + counts[-1] * len(_SEPARATORS), len(_SEPARATORS))
+        at += 1 + counts[-1] * len(_SEPARATORS)
+    if at != len(ends):
+        raise ValueError
+    first = np.array(firsts, np.intp)[:, None]
+    if (np.lib.stride_tricks.sliding_window_view(text[ends], len(_SEPARATORS))[firsts] != _SEPARATORS).any():
+        raise ValueError
+    ids = np.array([int(data[start:end]) for start, end in ends[first + [-1, 0]].tolist()], np.int64)  # noqa: RUF005
+    numbers = (first + _POSITIONS).ravel()
+    return counts, ids, parse_decimals(data, ends[numbers - 1] + 1, ends[numbers]).reshape(-1, JOINTS, 3)
 
 
-def _outline(data: bytes) -> _Outline:
-    """Walks the lines that hold counts."""
-    lines = data.removeprefix(b"\xef\xbb\xbf").split(b"\n", MAX_ROWS)
-    outline, at = _Outline(lines, [], [], []), 0
+def _read_all(data: bytes) -> tuple[list[int], Shaped[np.ndarray, " bodies"]]:
+    """The count of bodies in each frame, and the bodies. It goes line by line, and so can say what is wrong."""
+    lines = _Lines(data)
+    counts: list[int] = []
+    bodies = []
+    frames = lines.count("frames", MAX_FRAMES)
+    for _ in range(frames):
+        counts.append(lines.count("bodies", MAX_BODIES))
+        bodies += [_body(lines) for _ in range(counts[-1])]
+    if next(lines.rest, None):
+        raise SkeljaxError(f"after line {lines.number}, the file goes on beyond the {frames} frames that it announces")
+    return counts, np.array(bodies, BODY)
+
+
+class _Lines:
+    def __init__(self, data: bytes) -> None:
+        if data.count(b"\n") > MAX_ROWS:
+            raise SkeljaxError(f"the file is over the limit of {MAX_ROWS:,} lines; split the recording")
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace")
+        self.rest = ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
+        self.number = 0
+
+    def numbers(self, count: int) -> list[Any]:
+        """The next line's numbers. The first of 1 or of 10, a count or an id, is whole."""
+        self.number, line = next(self.rest, (self.number, ""))
+        if not line:
+            raise SkeljaxError(f"the file is cut off after line {self.number}; copy or download it again")
+        first, *others = line.split(None, count)
+        with contextlib.suppress(ValueError):
+            if len(others) == count - 1:
+                return [float(first) if count == 12 else int(first), *map(float, others)]
+        expected = {1: "a count", 10: "a whole id and 9 numbers", 12: "a joint's 12 numbers"}[count]
+        raise SkeljaxError(f"line {self.number}: expected {expected}; the file is cut off, damaged or not NTU's")
+
+    def count(self, things: str, most: int) -> int:
+        if not 0 <= (count := self.numbers(1)[0]) <= most:
+            raise SkeljaxError(f"line {self.number}: {count:,} {things}, where the limit is {most:,}")
+        return count
+
+
+def _body(lines: _Lines) -> Shaped[np.ndarray, ""]:
+    head = lines.numbers(10)
+    if lines.numbers(1) != [JOINTS]:
+        raise SkeljaxError(f"line {lines.number}: expected {JOINTS}, the count of joints")
+    rows = [lines.numbers(12) for _ in range(JOINTS)]
+    joints = [(row[:3], row[3:5], row[5:7], row[7:11], row[11]) for row in rows]
     try:
-        frames, at = int(lines[0]), 1
-        check_shape(frames)
-        for _ in range(frames):
-            if not 0 <= (count := int(lines[at])) <= MAX_BODIES:
-                raise SkeljaxError(f"line {at + 1}: {count} bodies in a frame, where the limit is {MAX_BODIES}")
-            outline.counts.append(count)
-            at += 1
-            for _ in range(count):
-                outline.starts.append(at)
-                at += 1
-                if int(lines[at]) != JOINTS:
-                    raise SkeljaxError(f"line {at + 1}: expected {JOINTS}, the count of joints")
-                outline.joint_lines.extend(lines[at + 1 : at + 1 + JOINTS])
-                at += 1 + JOINTS
-    except (ValueError, IndexError):
-        if any(map(bytes.strip, lines[at:])):
-            raise SkeljaxError(f"line {at + 1}: expected a count, as an NTU .skeleton file has there") from None
-        at = len(lines) + 1
-    if at > len(lines):
-        raise SkeljaxError(f"the file is cut off in frame {len(outline.counts)}; copy or download it again")
-    if any(map(bytes.strip, lines[at:])):
-        raise SkeljaxError(f"line {at + 1}: the file goes on after the {frames} frames that it announces")
-    return outline
-
-
-def _check_lines(outline: _Outline) -> None:
-    for start in outline.starts:
-        _check_line(outline.lines, start, 10)
-        for at in range(start + 2, start + 2 + JOINTS):
-            _check_line(outline.lines, at, 12)
-
-
-def _check_line(lines: list[bytes], at: int, count: int) -> None:
-    try:
-        found = len([float(value) for value in lines[at].split()])
-    except ValueError:
-        found = 0
-    if found != count:
-        raise SkeljaxError(f"line {at + 1}: expected {count} numbers; the file is cut off or damaged")
+        return np.array((*head[:7], head[7:9], head[9], joints), BODY)
+    except (ValueError, OverflowError):
+        raise SkeljaxError(f"line {lines.number}: the body that ends here has an id or a state out of range") from None

@@ -56,7 +56,7 @@ def _split_header(rows: Iterator[Row], options: ReadOptions) -> tuple[list[str],
                     "give --leading_columns to read by position"
                 )
             return header, cells, itertools.chain(top[at:], rows)
-    raise SkeljaxError("no header with joints and no rows of numbers")
+    raise SkeljaxError("neither a recording, which has rows of numbers, nor a manifest, with a column named path")
 
 
 def _counts_columns(cells: list[str]) -> bool:

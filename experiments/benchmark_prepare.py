@@ -1,0 +1,106 @@
+"""Times `prepare` on synthetic NTU files, from a folder and from a zip, against a bare parse on one core.
+
+    python experiments/benchmark_prepare.py --clips=56880 --scratch=/some/disk
+
+The folder holds hard links to a few hundred distinct files, so it is read from the page cache: this measures the
+processor and not the disk. The zip is really written, at about 110 KB a clip, and the store takes 30 KB a clip.
+"""
+
+import itertools
+import os
+import platform
+import tempfile
+import threading
+import time
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import psutil
+from absl import app, flags
+
+from skeljax.cores import available_cores
+from skeljax.data.sources import prepare
+from skeljax.data.synthetic import write_dataset
+
+CLIPS = flags.DEFINE_integer("clips", 3000, "How many files; NTU-60 has 56,880.", lower_bound=1)
+ZIP = flags.DEFINE_bool("zip", True, "Also time a zip, which takes long to write.")
+SCRATCH = flags.DEFINE_string("scratch", None, "Where the temporary files go.")
+
+
+def write_folder(root: Path, clips: int) -> list[Path]:
+    originals = write_dataset(root / "originals")
+    numbers = itertools.product(range(1, 33), (1, 2, 3), range(1, 41), (1, 2), range(1, 61))
+    names = ("S{:03}C{:03}P{:03}R{:03}A{:03}.skeleton".format(*parts) for parts in numbers)
+    (root / "folder").mkdir()
+    paths = [root / "folder" / name for name in itertools.islice(names, clips)]
+    for path, original in zip(paths, itertools.cycle(originals)):
+        os.link(original, path)
+    return paths
+
+
+def write_zip(path: Path, members: list[Path]) -> Path:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for member in members:
+            archive.write(member, member.name)
+    return path
+
+
+def bare_parse(path: Path) -> np.ndarray:
+    """The least that a reader does: it walks the counts and calls `np.loadtxt` once. Nothing is checked or kept."""
+    lines, at, rows = path.read_bytes().split(b"\n"), 1, []
+    for _ in range(int(lines[0])):
+        bodies, at = int(lines[at]), at + 1
+        for _ in range(bodies):
+            rows += lines[at + 2 : at + 27]
+            at += 27
+    return np.loadtxt(rows, np.float32, usecols=(0, 1, 2))
+
+
+def measure(job: Callable[[], object]) -> tuple[float, float]:
+    """Seconds, and the peak resident megabytes of this process and its workers together."""
+    process, done, peak = psutil.Process(), threading.Event(), [0]
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            members = [process, *process.children(recursive=True)]
+            peak.append(sum(map(resident_bytes, members)))
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    start = time.perf_counter()
+    job()
+    seconds = time.perf_counter() - start
+    done.set()
+    return seconds, max(*peak, resident_bytes(process)) / 1e6
+
+
+def resident_bytes(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.NoSuchProcess:
+        return 0
+
+
+def main(_: list[str]) -> None:
+    with tempfile.TemporaryDirectory(dir=SCRATCH.value) as scratch:
+        root = Path(scratch)
+        paths = write_folder(root, CLIPS.value)
+        jobs = {
+            "bare parse, one core": lambda: sum(len(bare_parse(path)) for path in paths),
+            "prepare from a folder": lambda: prepare(root / "folder", root / "from-folder"),
+        }
+        if ZIP.value:
+            archive = write_zip(root / "clips.zip", paths)
+            jobs["prepare from a zip"] = lambda: prepare(archive, root / "from-zip")
+        size = sum(path.stat().st_size for path in paths)
+        print(f"{len(paths):,} synthetic files, {size / 1e6:,.0f} MB; {available_cores()} cores, {platform.machine()}")
+        results = {name: measure(job) for name, job in jobs.items()}
+    bare = results["bare parse, one core"][0]
+    for name, (seconds, peak) in results.items():
+        print(f"{name:24}{seconds:7.1f} s{bare / seconds:7.2f}x{peak:7.0f} MB at the peak")
+
+
+if __name__ == "__main__":
+    app.run(main)

@@ -1,0 +1,31 @@
+"""Decimal numbers in text, parsed a digit at a time across all of them: several times faster than `np.loadtxt`."""
+
+import numpy as np
+from jaxtyping import Float, Int
+
+_WIDTH = 14  # any whole number of so many digits is exact as a float64, and so is any such power of ten
+_PLACES = np.arange(_WIDTH, dtype=np.uint8)[:, None]
+_POWERS = np.array([float(10**power) for power in range(_WIDTH)])
+
+
+def parse_decimals(
+    text: bytes, starts: Int[np.ndarray, " count"], ends: Int[np.ndarray, " count"]
+) -> Float[np.ndarray, " count"]:
+    """Exactly `float(text[start:end])` for each pair, since dividing two exact floats rounds correctly."""
+    windows = np.ndarray(len(text), f"V{_WIDTH}", text + bytes(_WIDTH), strides=(1,))
+    characters = windows[starts].view(np.uint8).reshape(-1, _WIDTH).T.copy()
+    lengths = np.minimum(ends - starts, _WIDTH + 1).astype(np.uint8)
+    characters *= lengths > _PLACES
+    digits = characters - np.uint8(ord("0"))
+    is_digit, is_point = (digits < 10).view(np.uint8), (characters == ord(".")).view(np.uint8)
+    values = np.zeros(len(starts))
+    for factor, digit in zip(is_digit * np.uint8(9) + np.uint8(1), digits * is_digit, strict=True):
+        values *= factor
+        values += digit
+    figures, points = is_digit.sum(0, np.uint8), is_point.sum(0, np.uint8)
+    negative = characters[0] == ord("-")
+    decimals = (lengths - 1 - (is_point * _PLACES).sum(0, np.uint8)) * points
+    values /= _POWERS.take(decimals, mode="clip") * (1.0 - 2.0 * negative)
+    for index in np.flatnonzero((figures + points + negative != lengths) | (points > 1) | (figures == 0)).tolist():
+        values[index] = float(text[starts[index] : ends[index]])  # an exponent, NaN, many digits, or no number
+    return values
