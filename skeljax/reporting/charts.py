@@ -33,7 +33,7 @@ def learning_curves(history: Mapping[str, Any]) -> Figure:
             write(axes, 0, 1.08, title, size=11, transform=axes.transAxes)
         accuracy.set_ylim(0, 1.02)
         accuracy.yaxis.set_major_formatter(PercentFormatter(1))
-        loss.set_ylim(bottom=0)
+        loss.set_ylim(0, 1.05 * loss.get_ylim()[1])
         loss.legend(frameon=False, fontsize=9, labelcolor=INK, loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2)
     return figure
 

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from skeljax.files import SIGNATURE, whole_file
-from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, quiet, sheet, write
+from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, quiet, sheet, write
 from skeljax.skeleton import Clip, Layout
 
 _SIDE_COLOURS = {"left": BLUE, "right": ORANGE, "centre": INK}
@@ -55,6 +55,7 @@ def pose_strips(clips: Sequence[Clip]) -> Figure:
         _Sticks(axes, clip.layout).show(points * scale + places[:, None, None])
         for (x, _), seconds in zip(places, np.linspace(0, (len(clip.joints) - 1) / clip.fps, _MOMENTS), strict=True):
             write(axes, x, floor + 0.16, f"{seconds:.1f} s", ha="center", size=8, color=MUTED)
+        axes.vlines(places[1:, 0] - _MOMENT_WIDTH / 2, floor + 0.4 - pitch, floor, color=RULE, linewidth=0.8)
         if clip.info.view:
             write(axes, -0.1, (row + 0.45) * pitch, f"view {clip.info.view}", ha="right")
     write(axes, 0, -0.1, clips[0].info.label, size=11)
