@@ -1,19 +1,10 @@
-"""The paper's networks in PyTorch, set up for speed on a CPU: channels last, oneDNN's LSTM, fused Adam.
-
-As a script it trains both stages on saved features, and imports no JAX:
-
-    python -m experiments.baselines.torch_paper --features=FILE.npz --epochs=10
-"""
+"""The paper's networks in PyTorch, set up for speed on a CPU: channels last, oneDNN's LSTM, fused Adam."""
 
 import itertools
 from collections.abc import Callable
 
-import numpy as np
 import torch
-from absl import app, flags
 from torch import Tensor, nn
-
-BATCH = 128
 
 
 class Extractor(nn.Module):
@@ -56,6 +47,18 @@ class Classifier(nn.Module):
         _, (last, _) = self.lstm(x)
         ends = torch.cat(last.unbind(), -1)
         return self.head(ends), ends
+
+
+class Both(nn.Module):
+    """The whole method. It returns the classifier's logits and the extractor's 128 values."""
+
+    def __init__(self, classes: int, reading: str = "frames") -> None:
+        super().__init__()
+        self.extractor, self.classifier = Extractor(classes, reading), Classifier(classes)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        _, embedding = self.extractor(features)
+        return self.classifier(embedding[:, None])[0], embedding
 
 
 def training_step(model: nn.Module, *, bfloat16: bool = False) -> Callable[[Tensor, Tensor], Tensor]:

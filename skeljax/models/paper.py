@@ -13,6 +13,7 @@ from skeljax.preprocess.tree import tree_walk
 from skeljax.skeleton import Layout
 
 READINGS = ("frames", "image")
+PRECISIONS = ("float32", "bfloat16")  # of the factors in matrix products; weights and sums are always float32
 CHANNELS = (32, 48, 64)
 UNITS = 128
 
@@ -33,10 +34,10 @@ class CNN_RNN_1(nnx.Module):
         precision: str = "float32",
         rngs: nnx.Rngs,
     ) -> None:
-        if reading not in READINGS:
-            raise SkeljaxError(f"the reading is {reading!r}; use {' or '.join(READINGS)}")
-        self.reading = reading
-        image = (walk_length, 3) if reading == "frames" else (PAPER_FRAMES, 3 * walk_length)
+        _check_choice("reading", reading, READINGS)
+        _check_choice("precision", precision, PRECISIONS)
+        self.reading, self.input_shape = reading, (PAPER_FRAMES, 3 * walk_length)
+        image = (walk_length, 3) if reading == "frames" else self.input_shape
         self.convolutions = ConvStack(*image, CHANNELS, round_up=reading == "frames", precision=precision)
         if not self.convolutions.features:
             raise SkeljaxError("the image reading needs two joints or more; use the frames reading")
@@ -47,6 +48,11 @@ class CNN_RNN_1(nnx.Module):
 
     def __call__(self, features: Float[Array, "batch 10 columns"], key: PRNGKeyArray | None = None) -> Output:
         """The logits, and as the embedding the second LSTM's last output. A key switches dropout on."""
+        if features.shape[1:] != self.input_shape:
+            raise SkeljaxError(
+                f"CNN_RNN_1 takes (batch, {PAPER_FRAMES}, {self.input_shape[1]}), not {features.shape}; "
+                "stack what paper_features gives for the network's layout"
+            )
         first_key, second_key = (None, None) if key is None else jax.random.split(key)
         x = drop_half(self.first_lstm(self._convolve(jnp.asarray(features, jnp.float32))), first_key)
         embedding = self.second_lstm(x)[-1]
@@ -65,6 +71,7 @@ class CNN_RNN_2(nnx.Module):
     """The classifier: a bidirectional LSTM, dropout and a dense layer. The paper gives it sequences of one step."""
 
     def __init__(self, classes: int, *, precision: str = "float32", rngs: nnx.Rngs) -> None:
+        _check_choice("precision", precision, PRECISIONS)
         self.forward_lstm = LSTM(UNITS, UNITS, precision=precision)
         self.backward_lstm = LSTM(UNITS, UNITS, precision=precision)
         self.head = nnx.Linear(2 * UNITS, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
@@ -111,3 +118,8 @@ class PaperNetwork(Network):
         """The classifier's logits and the extractor's 128 values. A key switches on the classifier's dropout alone."""
         embedding = self.extractor(inputs).embedding
         return Output(self.classifier(embedding[:, None], key), embedding)
+
+
+def _check_choice(setting: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise SkeljaxError(f"the {setting} is {value!r}; use {' or '.join(choices)}")

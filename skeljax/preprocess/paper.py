@@ -44,4 +44,4 @@ def paper_features(
         poses = random_frames(key, joints, length, count=PAPER_FRAMES)
     if centre:
         poses = centre_on_spine(poses, layout=layout)
-    return tree_order(poses, layout=layout).swapaxes(1, 2).reshape(PAPER_FRAMES, -1)
+    return tree_order(poses, layout=layout)

@@ -2,6 +2,7 @@
 
 import functools
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
@@ -36,13 +37,17 @@ def tree_walk(layout: Layout | str = "kinect_v2") -> tuple[int, ...]:
 
 def tree_order(
     joints: Float[ArrayLike, "*frames joints 3"], *, layout: Layout | str = "kinect_v2"
-) -> Float[Array, "*frames steps 3"]:
-    """The joints in the order of `tree_walk`: `out[..., s, :] = joints[..., walk[s], :]`.
+) -> Float[Array, "*frames columns"]:
+    """Each pose as a row: the x of the joints along `tree_walk`, then their y, then their z.
+
+    `out[..., axis * len(walk) + s] = joints[..., walk[s], axis]`
 
     >>> tree_order(jnp.zeros((10, 20, 3)), layout="kinect_v1").shape
-    (10, 39, 3)
+    (10, 117)
     """
-    return jnp.take(_checked(joints, layout), np.array(tree_walk(layout)), axis=-2, mode="clip")
+    poses = _checked(joints, layout)
+    columns = 3 * np.array(tree_walk(layout)) + np.arange(3)[:, None]
+    return jnp.take(jax.lax.collapse(poses, -2), columns.ravel(), axis=-1, mode="clip")
 
 
 def centre_on_spine(

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 
@@ -42,7 +43,7 @@ def trees(draw):
 @given(trees() | st.sampled_from(list(builtin_layouts().values())))
 def test_a_walk_crosses_every_bone_once_each_way(layout):
     walk = tree_walk(layout)
-    assert sorted(zip(walk, walk[1:], strict=False)) == sorted([*layout.bones, *((b, a) for a, b in layout.bones)])
+    assert sorted(itertools.pairwise(walk)) == sorted([*layout.bones, *((b, a) for a, b in layout.bones)])
     assert walk[0] == walk[-1] == (layout.joints.index("spine") if "spine" in layout.joints else layout.root)
 
 

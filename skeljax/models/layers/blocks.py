@@ -87,7 +87,7 @@ def _sparse_product(
     """`matrix @ x` for a constant matrix with a few entries a row, as a weighted sum of rows of `x`."""
     columns = np.argsort(matrix == 0, stable=True)[..., : np.count_nonzero(matrix, -1).max()]
     weights = np.take_along_axis(matrix, columns, -1).astype(np.float32)
-    terms = (weights[..., i, None, None] * _rows(x, columns[..., i]) for i in range(columns.shape[-1]))
+    terms = (_rows(x, columns[..., i]) * weights[..., i, None, None] for i in range(columns.shape[-1]))
     return functools.reduce(jnp.add, terms)
 
 

@@ -13,7 +13,7 @@ from skeljax.models.layers.blocks import block, first_block, patches
 from skeljax.models.layers.winograd import Grid, tiling
 
 CHUNK_IMAGES = 16
-CHUNK_PIXELS = 4096  # of input; the activations that come of more would not stay in a core's cache
+CHUNK_PIXELS = 5000  # of input; the activations that come of more would not stay in a core's cache
 
 
 class ConvWeights(nnx.Module):
@@ -42,13 +42,16 @@ class ConvStack(nnx.Module):
         (first_grid, first), *rest = zip(self.grids, self.blocks, strict=True)
         later = [(grid, _transformed(grid, weights.kernel[...]), weights.bias[...]) for grid, weights in rest]
 
-        def convolve(chunk: Float[Array, "images pixels"]) -> Float[Array, "images features"]:
+        def convolve(chunk: Float[Array, "images pixels"]) -> Float[Array, "tiles images channels"]:
             x = first_block(patches(first_grid, chunk.T), first.kernel[...].reshape(9, -1), first.bias[...])
             for grid, kernel, bias in later:
                 x = block(grid, self.precision, x, kernel, bias)
-            return x.swapaxes(0, 1).reshape(chunk.shape[0], self.features)
+            return x
 
-        return _in_chunks(convolve, images.reshape(images.shape[0], first_grid.height * first_grid.width))
+        count = images.shape[0]
+        return _in_chunks(convolve, images.reshape(count, first_grid.height * first_grid.width)).reshape(
+            count, self.features
+        )
 
 
 def _transformed(grid: Grid, kernel: Float[Array, "3 3 inputs outputs"]) -> Float[Array, "products inputs outputs"]:
@@ -58,12 +61,12 @@ def _transformed(grid: Grid, kernel: Float[Array, "3 3 inputs outputs"]) -> Floa
 
 def _in_chunks(
     function: Callable[[Array], Array], images: Float[Array, "images pixels"]
-) -> Float[Array, "images features"]:
+) -> Float[Array, "images tiles channels"]:
     """Chunks suit a CPU. A GPU, and a graph for export with no fixed batch, take all the images at once."""
     count, pixels = images.shape
     most = min(CHUNK_IMAGES, math.ceil(CHUNK_PIXELS / pixels))
     if jax.default_backend() != "cpu" or jax.export.is_symbolic_dim(count) or count <= most:
-        return function(images)
+        return function(images).swapaxes(0, 1)
     size = math.ceil(count / math.ceil(count / most))
     chunks = jnp.pad(images, ((0, -count % size), (0, 0))).reshape(-1, size, pixels)
-    return jax.lax.collapse(jax.lax.map(function, chunks), 0, 2)[:count]
+    return jax.lax.collapse(jax.lax.map(function, chunks).swapaxes(1, 2), 0, 2)[:count]

@@ -14,6 +14,7 @@ from jaxtyping import Array, Float
 from skeljax.models.layers.matmul import kernel_gradient, matmul
 
 Arrays = tuple[Array, ...]
+State = tuple[Array, Array]  # the output h and the memory c, or their gradients
 
 
 class LSTM(nnx.Module):
@@ -37,7 +38,7 @@ def _lstm(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Array
 def _forward(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Array) -> tuple[Array, Arrays]:
     scale = _gate_scale(len(recurrent))
 
-    def cell(total: Array, c_before: Array) -> tuple[Arrays, Arrays]:
+    def cell(total: Array, c_before: Array) -> tuple[State, Arrays]:
         gates = jnp.tanh((total + bias[None]) * scale) * scale + (1 - scale)
         input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, -1)
         c = forget_gate * c_before + input_gate * candidate
@@ -45,7 +46,7 @@ def _forward(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Ar
         h = output_gate * tanh_c
         return (h, c), (h, gates, c_before, tanh_c)
 
-    def step(state: Arrays, projected: Array) -> tuple[Arrays, Arrays]:
+    def step(state: State, projected: Array) -> tuple[State, Arrays]:
         return cell(projected + matmul(state[0], recurrent, precision), state[1])
 
     projected, zeros = matmul(x, kernel, precision), jnp.zeros((x.shape[1], len(recurrent)), jnp.float32)
@@ -60,7 +61,7 @@ def _backward(precision: str, saved: Arrays, output_grad: Array) -> Arrays:
     x, kernel, recurrent, h, *trace = saved
     scale = _gate_scale(len(recurrent))
 
-    def step(from_later: Arrays, now: Arrays) -> tuple[Arrays, Array]:
+    def step(from_later: State, now: Arrays) -> tuple[State, Array]:
         from_output, gates, c_before, tanh_c = now
         input_gate, forget_gate, candidate, output_gate = jnp.split(gates, 4, -1)
         h_grad = from_later[0] + from_output

@@ -1,0 +1,125 @@
+import functools
+
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+
+from experiments.baselines.flax_paper import PlainClassifier, PlainExtractor
+from skeljax.data.dataset import Dataset
+from skeljax.errors import SkeljaxError
+from skeljax.models.paper import CNN_RNN_1, READINGS, PaperNetwork
+from skeljax.preprocess import paper_features
+from skeljax.skeleton import Clip, Layout, builtin_layouts, load_layout
+
+KINECT = load_layout("kinect_v2")
+FEATURES = np.random.default_rng(0).normal(size=(3, 10, 147)).astype(np.float32)
+
+
+def outline(layout=KINECT, **options):
+    return nnx.eval_shape(lambda: PaperNetwork(layout, 60, **options, rngs=nnx.Rngs(0)))
+
+
+@functools.cache
+def initialized(reading):
+    return nnx.jit(lambda: PaperNetwork(KINECT, 60, reading=reading, rngs=nnx.Rngs(0)))()
+
+
+@jax.jit
+def call(module, *arguments):
+    return module(*arguments)
+
+
+@pytest.fixture(autouse=True)
+def full_precision_on_gpus():
+    with jax.default_matmul_precision("highest"):
+        yield
+
+
+@pytest.mark.parametrize(("reading", "count"), [("frames", 476_652), ("image", 837_100)])
+def test_parameter_counts(reading, count):
+    network = outline(reading=reading)
+    assert sum(leaf.size for leaf in jax.tree.leaves(network.extractor)) == count
+    assert sum(leaf.size for leaf in jax.tree.leaves(network.classifier)) == 278_588
+
+
+def test_initial_weights_are_matlabs():
+    for path, param in nnx.to_flat_state(nnx.state(initialized("frames"))):
+        value = np.asarray(param[...])
+        if path[-1] == "recurrent_kernel":
+            np.testing.assert_allclose(value @ value.T, np.eye(128), atol=1e-5)
+        elif path[-1] == "bias":
+            np.testing.assert_array_equal(value, np.repeat([0, 1, 0, 0], 128) if "lstm" in str(path) else 0)
+        else:
+            limit = np.sqrt(6 / (value.size / value.shape[-1] + value.size / value.shape[-2]))
+            np.testing.assert_allclose([value.min(), value.max(), value.std()], limit * np.array([-1, 1, 3**-0.5]), 0.1)
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_the_extractor_equals_plain_flax(reading):
+    extractor = initialized(reading).extractor
+    np.testing.assert_allclose(*(call(m, FEATURES).logits for m in (extractor, PlainExtractor(extractor))), atol=1e-6)
+
+
+@pytest.mark.parametrize("steps", [1, 6])
+def test_the_classifier_equals_plain_flax(steps):
+    classifier, x = initialized("frames").classifier, FEATURES[:, :steps, :128]
+    np.testing.assert_allclose(call(classifier, x), call(PlainClassifier(classifier), x), atol=1e-5)
+
+
+def test_dropout_moves_the_verdict_and_leaves_the_frozen_features():
+    network = initialized("image")
+    plain, dropped = call(network, FEATURES), call(network, FEATURES, jax.random.key(0))
+    np.testing.assert_allclose(plain.logits, call(network.classifier, plain.embedding[:, None]), atol=1e-6)
+    np.testing.assert_allclose(dropped.embedding, plain.embedding, atol=1e-6)
+    assert not np.allclose(dropped.logits, plain.logits, rtol=0.1)
+
+
+def test_bfloat16_gives_nearly_the_same_float32_gradients():
+    exact = initialized("image").extractor
+    rounded = jax.tree.unflatten(
+        jax.tree.structure(outline(reading="image", precision="bfloat16").extractor), jax.tree.leaves(exact)
+    )
+    gradient = jax.jit(jax.grad(lambda module: module(FEATURES).logits.sum()))
+    for got, expected in zip(*(jax.tree.leaves(gradient(m)) for m in (rounded, exact)), strict=True):
+        assert got.dtype == np.float32
+        assert np.linalg.norm(got - expected) <= 0.2 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("reading", READINGS)
+@pytest.mark.parametrize(
+    "layout", [builtin_layouts()["coco"], Layout("pair", ("a", "b"), (-1, 0))], ids=["coco", "pair"]
+)
+def test_other_layouts_fit(layout, reading):
+    joints, lengths = np.zeros((5, 10, 1, len(layout.joints), 3), np.float32), np.full(5, 10)
+    output = jax.eval_shape(lambda n: n(n.preprocess_batch(joints, lengths)), outline(layout, reading=reading))
+    assert (output.logits.shape, output.embedding.shape) == ((5, 60), (5, 128))
+
+
+@pytest.mark.parametrize("random_frames", [False, True])
+def test_the_frames_that_the_host_gathers_hold_the_papers_ten(random_frames):
+    network = outline(random_frames=random_frames, centre=True)
+    clips = [np.random.default_rng(n).normal(size=(n, 2, 25, 3)).astype(np.float32) for n in (3, 47, 299)]
+    gathered = Dataset.from_clips([Clip(c, KINECT) for c in clips]).gather(np.arange(3), network.frames, network.bodies)
+    expected = [jax.jit(functools.partial(paper_features, centre=True))(clip[:, 0], len(clip)) for clip in clips]
+    preprocess = jax.jit(network.preprocess_batch)
+    np.testing.assert_array_equal(preprocess(*gathered), expected)
+    assert np.array_equal(preprocess(*gathered, jax.random.key(0)), expected) != random_frames
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ({"reading": "video"}, "frames or image"),
+        ({"reading": "image", "walk_length": 1}, "frames reading"),
+        ({"precision": "int8"}, "float32 or bfloat16"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(options, remedy):
+    with pytest.raises(SkeljaxError, match=remedy):
+        nnx.eval_shape(lambda: CNN_RNN_1(60, **options, rngs=nnx.Rngs(0)))
+
+
+def test_features_of_the_wrong_shape_are_refused():
+    with pytest.raises(SkeljaxError, match=r"\(batch, 10, 147\)"):
+        initialized("image").extractor(FEATURES.swapaxes(1, 2))
