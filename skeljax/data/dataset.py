@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int, Shaped
 
 from skeljax.skeleton import Clip, ClipInfo, Layout
+from skeljax.skeleton.mapping import convert, joint_map
 
 # Where a clip lies in `Dataset.poses`: body b of frame f is at `offset + f * bodies + b`.
 EXTENT = np.dtype([("offset", "<i8"), ("frames", "<i8"), ("bodies", "<i8"), ("fps", "<f8")])
@@ -32,6 +33,7 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
     readings: Mapping[str, int] = field(default_factory=dict)  # how columns were read, and in how many files
+    stored_layout: Layout | None = None  # of `poses`, where `as_layout` has put another in its place
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip]) -> "Dataset":
@@ -64,6 +66,12 @@ class Dataset:
         """Some of the clips. No joints are copied."""
         return dataclasses.replace(self, extents=self.extents[indices], infos=[self.infos[i] for i in indices])
 
+    def as_layout(self, layout: Layout) -> "Dataset":
+        """The same clips in another layout's joints, which are derived as they are read."""
+        stored = self.stored_layout or self.layout
+        joint_map(stored, layout)  # refuses now what it would refuse later
+        return dataclasses.replace(self, layout=layout, stored_layout=stored)
+
     def gather(
         self, indices: Int[np.ndarray, "*batch"], frames: int, bodies: int
     ) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
@@ -79,9 +87,12 @@ class Dataset:
         joints = np.asarray(self.poses).take(rows, axis=0)
         if bodies > 1:
             joints[np.broadcast_to(body >= extent["bodies"], rows.shape)] = 0
-        return joints, np.minimum(length[..., 0, 0], frames).astype(np.int32)
+        return self._converted(joints), np.minimum(length[..., 0, 0], frames).astype(np.int32)
 
     def _clip(self, extent: tuple[int, int, int, float], info: ClipInfo) -> Clip:
         offset, frames, bodies, fps = extent
-        poses = np.asarray(self.poses[offset : offset + frames * bodies])
+        poses = self._converted(np.asarray(self.poses[offset : offset + frames * bodies]))
         return Clip(poses.reshape(frames, bodies, *poses.shape[1:]), self.layout, fps, info)
+
+    def _converted(self, poses: Float[np.ndarray, "*shape stored 3"]) -> Float[np.ndarray, "*shape joints 3"]:
+        return convert(poses, self.stored_layout, self.layout) if self.stored_layout else poses

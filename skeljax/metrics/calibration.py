@@ -9,6 +9,10 @@ def log_softmax(logits: Float[np.ndarray, "*clips classes"]) -> Float[np.ndarray
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
+def softmax(logits: Float[np.ndarray, "*clips classes"], temperature: float) -> Float[np.ndarray, "*clips classes"]:
+    return np.exp(log_softmax(np.asarray(logits, float) / temperature))
+
+
 def fit_temperature(logits: Float[np.ndarray, "clips classes"], labels: Int[np.ndarray, " clips"]) -> float:
     """The divisor of the logits that makes the labels likeliest. It changes no ranking.
 
@@ -23,6 +27,6 @@ def fit_temperature(logits: Float[np.ndarray, "clips classes"], labels: Int[np.n
     low, high = np.log([1 / 20, 20])
     for _ in range(24):  # the loss is convex in 1 / temperature, so the sign of its slope says where to go
         middle = (low + high) / 2
-        too_sure = np.sum((np.exp(log_softmax(logits / np.exp(middle))) - targets) * logits) > 0
+        too_sure = np.sum((softmax(logits, np.exp(middle)) - targets) * logits) > 0
         low, high = (middle, high) if too_sure else (low, middle)
     return float(np.exp(low))

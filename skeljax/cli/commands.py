@@ -1,0 +1,159 @@
+"""One function for each command. Each imports what it needs, so that `--help`, `inspect` and `prepare` load no JAX."""
+
+import json as json_module
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import skeljax
+from skeljax.cli import printing
+from skeljax.errors import SkeljaxError
+from skeljax.files import check_replaceable
+
+
+def demo(out: str = "runs/demo") -> None:
+    from skeljax.workflows.demo import demo
+
+    skeljax.tune()
+    print(printing.comparison(demo(out)))
+
+
+def prepare(*sources: str, out: str, **reading: Any) -> None:
+    dataset = skeljax.prepare(sources, out, **reading)
+    print(f"{out}: {len(dataset):,} clips, {len(dataset.classes):,} classes, {len(dataset.skipped):,} files skipped")
+
+
+def inspect(
+    *data: str, json: bool = False, animate: str | None = None, clip: str | None = None, **reading: Any
+) -> None:
+    from skeljax.data.summary import describe, summarize
+
+    if animate:
+        check_replaceable(Path(animate), ".gif")
+    dataset = skeljax.open_data(data, **reading)
+    if animate:
+        from skeljax.reporting import write_animation
+
+        chosen = next((index for index, info in enumerate(dataset.infos) if (clip or "") in info.name), None)
+        if chosen is None:
+            raise SkeljaxError(f"no clip's name holds {clip!r}; they are named like {dataset.infos[0].name}")
+        write_animation(animate, dataset[chosen])
+        print(f"Drew {dataset.infos[chosen].name} into {animate}", file=sys.stderr)
+    print(json_module.dumps(summarize(dataset)) if json else describe(summarize(dataset)))
+
+
+def train(data: list[str], out: str, json: bool = False, **options: Any) -> None:
+    skeljax.tune(
+        **{name: options.pop(name) for name in ("coordinator", "processes", "process_index") if name in options}
+    )
+    if metrics := skeljax.train(_sources(data), out, **options):
+        report = Path(out, "report.html")
+        print(json_module.dumps(metrics) if json else f"{printing.scores(metrics)}\nReport: {report}")
+
+
+def evaluate(
+    run: str, data: list[str] | None = None, json: bool = False, timeline: str | None = None, **options: Any
+) -> None:
+    if timeline:
+        check_replaceable(Path(timeline), ".png")
+    skeljax.tune()
+    metrics = skeljax.evaluate(run, data and _sources(data), **options)
+    print(json_module.dumps(metrics) if json else printing.scores(metrics))
+    if timeline:
+        if "detection" not in metrics:
+            raise SkeljaxError("--timeline needs long recordings: a manifest with start and end")
+        _draw(timeline, metrics["detection"]["timelines"])
+
+
+def predict(
+    *files: str, run: str, json: bool = False, top: int | None = None, fuse: bool = False, **reading: Any
+) -> int:
+    recognizer, failures = _load(run, reading), []
+
+    def readable(file: str) -> list[Any]:
+        try:
+            return [recognizer.read(file)]
+        except SkeljaxError as error:
+            if fuse:
+                raise
+            print(f"skeljax: {error}", file=sys.stderr)
+            failures.append(file)
+            return []
+
+    clips = (clip for file in files for clip in readable(file))
+    for prediction in recognizer.predict(clips, top=(5 if json else 1) if top is None else top, fuse=fuse):
+        best = [{"label": label, "probability": probability} for label, probability in prediction.top]
+        print(json_module.dumps(prediction._asdict() | {"top": best}) if json else printing.prediction(prediction))
+    return 1 if failures else 0
+
+
+def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
+    from skeljax.inference.embeddings import write_embeddings
+
+    check_replaceable(Path(out), ".npz")
+    recognizer = _load(run, reading)
+    dataset = recognizer.open(_sources(data))
+    features = recognizer.embed(dataset)
+    write_embeddings(Path(out), features, dataset.infos)
+    print(f"{out}: {len(features):,} clips, {features.shape[1]} values each")
+
+
+def search(file: str, *, run: str, data: list[str], json: bool = False, top: int = 10, **reading: Any) -> None:
+    recognizer = _load(run, reading)
+    for match in recognizer.search(recognizer.read(file), recognizer.open(_sources(data)), top=top):
+        print(json_module.dumps(match._asdict()) if json else printing.match(match))
+
+
+def detect(
+    file: str,
+    *,
+    run: str,
+    json: bool = False,
+    thresholds: Sequence[str] = (),
+    timeline: str | None = None,
+    **reading: Any,
+) -> None:
+    from skeljax.inference.live import follow_lines
+
+    if timeline:
+        check_replaceable(Path(timeline), ".png")
+    recognizer, by_class, found = _load(run, reading), _thresholds(thresholds), []
+    if file == "-":
+        events = follow_lines(recognizer.stream(thresholds=by_class), sys.stdin.buffer)
+    else:
+        events = iter(recognizer.detect(file, thresholds=by_class))
+    for event in events:
+        print(json_module.dumps(event.to_json()) if json else printing.event(event), flush=True)
+        if timeline and event.end is not None:
+            found.append([event.start_seconds, event.end_seconds, event.label, event.announced_seconds])
+    if timeline:
+        seconds = max((segment[1] for segment in found), default=0) + 1
+        _draw(timeline, [{"name": Path(file).name, "seconds": seconds, "true": [], "found": found}])
+
+
+def export(run: str, out: str, **reading: Any) -> None:
+    _load(run, reading).export(out)
+    print(f"{out}: checked against JAX")
+
+
+def _load(run: str, reading: dict[str, Any]) -> "skeljax.Recognizer":
+    skeljax.tune()
+    return skeljax.load(run, **reading)
+
+
+def _sources(data: list[str]) -> list[str]:
+    return [part for source in data for part in ([source] if Path(source).exists() else source.split(","))]
+
+
+def _thresholds(items: Sequence[str]) -> dict[str, float]:
+    try:
+        return {name.strip(): float(value) for name, _, value in (item.rpartition("=") for item in items)}
+    except ValueError:
+        raise SkeljaxError("--thresholds must be like 0.6 or 0.6,falling=0.4") from None
+
+
+def _draw(path: str, timelines: list[dict[str, Any]]) -> None:
+    from skeljax.reporting import write_timeline
+
+    write_timeline(path, timelines)

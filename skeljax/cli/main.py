@@ -1,0 +1,69 @@
+"""Finds the command, parses its flags, and turns faults into one line."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from skeljax.cli import flags
+from skeljax.cli.table import COMMANDS
+from skeljax.errors import SkeljaxError
+
+
+def main() -> None:
+    _show_notices()
+    for stream in (sys.stdout, sys.stderr):  # a name that the terminal cannot show is no reason to fail
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs a command line, and gives its exit status."""
+    name = next((argument for argument in arguments if not argument.startswith("-")), None)
+    try:
+        return _dispatch(name, list(arguments)) or 0
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (SkeljaxError, OSError) as error:
+        print(f"skeljax: {' '.join(str(error).splitlines())}", file=sys.stderr)
+    except MemoryError:
+        print("skeljax: out of memory; use a smaller --batch_size or less data", file=sys.stderr)
+    except KeyboardInterrupt:
+        going_on = " Progress is saved: run the same command to go on." if name in ("train", "demo") else ""
+        print(f"\nInterrupted.{going_on}", file=sys.stderr)
+        return 130
+    return 1
+
+
+def _dispatch(name: str | None, arguments: list[str]) -> int | None:
+    wants_help = not {"-h", "--help", "--helpfull", "--helpshort"}.isdisjoint(arguments)
+    if name is None and arguments == ["--version"]:
+        from importlib.metadata import version
+
+        return print(f"skeljax {version('skeljax')}")
+    if name == "help" or (name is None and (wants_help or not arguments)):
+        lines = "\n".join(f"  {name:10}{command.summary}" for name, command in COMMANDS.items())
+        return print(f"usage: skeljax COMMAND [flags]\n\n{lines}\n\n`skeljax COMMAND --help` lists a command's flags.")
+    if name not in COMMANDS:
+        problem = f"there is no command {name!r}" if name else f"{arguments[0]} needs a command before it"
+        raise SkeljaxError(f"{problem}; choose from {', '.join(COMMANDS)}")
+    command = COMMANDS[name]
+    if wants_help:
+        return print(f"usage: skeljax {name} {command.usage}\n\n{command.summary}\n\n{flags.help_text(command.fields)}")
+    arguments.remove(name)
+    given, files = flags.parse(command.fields, arguments)
+    least, most = command.files
+    if len(files) > most:
+        raise SkeljaxError(f"{name} does not expect {files[int(most)]!r}; usage: skeljax {name} {command.usage}")
+    missing = [f"--{flag}" for flag in command.required if not given.get(flag)] + ["a file"] * (len(files) < least)
+    if missing:
+        raise SkeljaxError(f"{name} needs {' and '.join(missing)}; usage: skeljax {name} {command.usage}")
+    return command.function(*files, **given)
+
+
+def _show_notices() -> None:
+    logger = logging.getLogger("skeljax")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

@@ -1,0 +1,63 @@
+"""Results as text for a person."""
+
+from pathlib import Path
+from typing import Any
+
+
+def scores(metrics: dict[str, Any]) -> str:
+    test, lines = metrics["test"], [metrics["split"]]
+    for side in ("train", "validation", "test"):
+        if metrics[side]["clips"]:
+            name = "out-of-fold" if side == "test" and "folds" in metrics else side
+            lines.append(f"{name:12}{metrics[side]['accuracy']:7.1%} of {metrics[side]['clips']:,} clips")
+    if test["clips"]:
+        lines[-1] += (
+            " (95% interval over subjects {:.1%} to {:.1%})".format(*test["interval"]) if test["interval"] else ""
+        )
+        lines.append(
+            f"{'':13}top-5 {test['top5']:.1%}, balanced {test['balanced_accuracy']:.1%}, "
+            f"macro-F1 {test['macro_f1']:.3f}, majority baseline {test['majority_baseline']:.1%}"
+        )
+    if found := metrics.get("detection"):
+        delay = "" if found["median_delay"] is None else f", median delay {found['median_delay']:.1f} s"
+        lines.append(
+            f"{'detection':13}segment F1 {found['f1'] or 0:.3f} at IoU 0.5, "
+            f"{found['false_alarms_per_hour']:.0f} false alarms an hour{delay}"
+        )
+    if metrics["duplicates_dropped"] and "train_counts" in metrics:
+        lines.append(f"{metrics['duplicates_dropped']:,} exact copies of held-out clips were dropped from training.")
+    if metrics["skipped"]:
+        lines.append(f"{len(metrics['skipped']):,} files were skipped; `skeljax inspect` gives the reasons.")
+    return "\n".join(map(_printable, lines + metrics["notes"]))
+
+
+def comparison(runs: dict[Path, dict[str, Any]]) -> str:
+    lines = [f"{'model':13}{'parameters':>11}{'seconds':>9}{'test':>8}  report"]
+    lines += [
+        f"{run['model']:13}{run['parameters']:11,}{run['seconds']:9.0f}{run['test']['accuracy']:8.1%}  "
+        f"{folder / 'report.html'}"
+        for folder, run in runs.items()
+    ]
+    return "\n".join(
+        [*lines, "The recordings are synthetic: this shows that it works, and supports no accuracy claim."]
+    )
+
+
+def prediction(result: Any) -> str:
+    return _printable(f"{result.file}: " + ", ".join(f"{label} {probability:.1%}" for label, probability in result.top))
+
+
+def match(result: Any) -> str:
+    return _printable(f"{result.similarity:6.3f}  {result.file}  {result.label}".rstrip())
+
+
+def event(found: Any) -> str:
+    until = "begins    " if found.end is None else f"to {found.end_seconds:7.2f}"
+    return _printable(
+        f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})"
+    )
+
+
+def _printable(line: str) -> str:
+    """Names are the user's text, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)

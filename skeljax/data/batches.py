@@ -1,0 +1,61 @@
+"""Fixed-shape batches, each of which depends only on the seed and the step."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from skeljax.data.dataset import Dataset
+
+
+class Batch(NamedTuple):
+    inputs: Any  # of a data set: the padded joints and the lengths that `Dataset.gather` gives
+    labels: Int[np.ndarray, "*batch"]
+    weights: Float[np.ndarray, "*batch"]  # 0 for a row that only fills the batch
+
+
+def encode_labels(dataset: Dataset, classes: Sequence[str]) -> Int[np.ndarray, " clips"]:
+    """Each clip's position in `classes`, or -1."""
+    positions = {name: position for position, name in enumerate(classes)}
+    return np.array([positions.get(info.label, -1) for info in dataset.infos], np.int32)
+
+
+def balance(labels: Int[np.ndarray, " clips"]) -> Int[np.ndarray, " draws"]:
+    """Every clip once, but those of a rare class so often that it is about half as common as the commonest."""
+    counts = np.bincount(labels)
+    return np.repeat(np.arange(len(labels)), np.maximum(1, counts.max() // (2 * counts[labels])))
+
+
+class Shuffle:
+    """An endless sequence of the given clips, shuffled afresh for each pass, that can be entered anywhere."""
+
+    def __init__(self, clips: Int[np.ndarray, " clips"], seed: int) -> None:
+        self._clips, self._seed = clips, seed
+        self._epoch, self._order = -1, clips
+
+    def take(self, start: int, count: int) -> Int[np.ndarray, " count"]:
+        epochs, positions = np.divmod(np.arange(start, start + count), len(self._clips))
+        return np.concatenate([self._shuffled(epoch)[positions[epochs == epoch]] for epoch in np.unique(epochs)])
+
+    def _shuffled(self, epoch: int) -> Int[np.ndarray, " clips"]:
+        if epoch != self._epoch:
+            self._epoch, self._order = epoch, np.random.default_rng([self._seed, epoch]).permutation(self._clips)
+        return self._order
+
+
+def batches(
+    dataset: Dataset, batch_size: int, *, frames: int = 32, bodies: int = 1, epochs: int = 1, seed: int | None = None
+) -> Iterator[Batch]:
+    """Passes over a data set for a loop of one's own, shuffled if there is a seed.
+
+    All batches have one shape: the last of a pass is filled with rows of weight 0. Labels index `dataset.classes`.
+    """
+    labels, clips = encode_labels(dataset, dataset.classes), np.arange(len(dataset))
+    for epoch in range(epochs if len(clips) else 0):
+        order = clips if seed is None else Shuffle(clips, seed).take(epoch * len(clips), len(clips))
+        for start in range(0, len(order), batch_size):
+            real = order[start : start + batch_size]
+            rows = np.resize(real, batch_size)
+            weights = (np.arange(batch_size) < len(real)).astype(np.float32)
+            yield Batch(dataset.gather(rows, frames, bodies), labels[rows], weights)

@@ -1,0 +1,78 @@
+"""Spreading a batch over devices: CPU cores, GPUs, and those of other processes."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from jaxtyping import Int, PyTree
+
+AXIS = "batch"
+LEAST_ROWS = 8  # a device with fewer rows of a batch spends longer waiting for the others than working
+
+Gather = Callable[[Int[np.ndarray, "*rows"]], PyTree]  # the host's arrays for some clips
+
+
+def make_mesh(devices: Sequence[Any], batch_size: int) -> Mesh:
+    """As many of the devices as a batch of this size keeps busy, and as many from each process."""
+    processes = sorted({device.process_index for device in devices})
+    each = max(1, batch_size // (LEAST_ROWS * len(processes)))
+    chosen = [[device for device in devices if device.process_index == process][:each] for process in processes]
+    return Mesh(np.array([device for local in chosen for device in local]), (AXIS,))
+
+
+def round_up(rows: int, mesh: Mesh) -> int:
+    return -(-rows // mesh.size) * mesh.size
+
+
+def replicate(tree: PyTree, mesh: Mesh) -> PyTree:
+    """A copy on every device. Each process must give the same values."""
+    sharding = NamedSharding(mesh, PartitionSpec())
+    return jax.tree.map(lambda leaf: jax.make_array_from_process_local_data(sharding, np.asarray(leaf)), tree)
+
+
+def distribute(gather: Gather, rows: Int[np.ndarray, "*rows"], mesh: Mesh) -> PyTree:
+    """Splits the last axis of `rows` over the devices. A process gathers only the rows of its own."""
+    sharding = NamedSharding(mesh, PartitionSpec(*[None] * (rows.ndim - 1), AXIS))
+    shares = sharding.addressable_devices_indices_map(rows.shape)
+    parts = [jax.device_put(gather(rows[share]), device) for device, share in shares.items()]
+
+    def join(*leaves: jax.Array) -> jax.Array:
+        return jax.make_array_from_single_device_arrays(rows.shape + leaves[0].shape[rows.ndim :], sharding, leaves)
+
+    return jax.tree.map(join, *parts)
+
+
+@functools.lru_cache(maxsize=16)
+def _data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> Callable[[PyTree, PyTree], PyTree]:
+    def gathered(weights: PyTree, inputs: PyTree) -> PyTree:
+        return jax.lax.all_gather(function(weights, inputs), AXIS, tiled=True)
+
+    specs = (PartitionSpec(), PartitionSpec(AXIS))
+    return jax.jit(jax.shard_map(gathered, mesh=mesh, in_specs=specs, out_specs=PartitionSpec(), check_vma=False))
+
+
+def map_rows(
+    function: Callable[[PyTree, PyTree], PyTree], weights: PyTree, gather: Gather, count: int, mesh: Mesh, batch: int
+) -> PyTree:
+    """`function(weights, inputs)` for `count` rows, on the host. It compiles once, whatever the count."""
+    apply, rows = _data_parallel(function, mesh), np.arange(round_up(batch, mesh))
+    done, running = [], None
+    for start in range(0, count, len(rows)):
+        inputs = distribute(gather, np.minimum(start + rows, count - 1), mesh)
+        if running is not None:  # waiting only now lets the gathering overlap with the batch before
+            done.append(jax.device_get(running))
+        running = apply(weights, inputs)
+    return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *done, jax.device_get(running))
+
+
+def is_first_process() -> bool:
+    return jax.process_index() == 0
+
+
+def from_first_process(tree: PyTree) -> PyTree:
+    """The first process's values, in every process."""
+    return tree if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(tree)

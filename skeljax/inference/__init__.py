@@ -1,0 +1,1 @@
+"""Putting a trained model to work. Nothing here imports the training code."""

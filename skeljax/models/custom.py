@@ -1,0 +1,81 @@
+"""A user's own Flax module as a `Network`."""
+
+import inspect
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import linen, nnx
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from skeljax.errors import SkeljaxError
+from skeljax.models.network import Network, Output
+from skeljax.preprocess import even_frames, random_frames
+from skeljax.skeleton import Layout
+
+FRAMES = 32
+
+
+class CustomNetwork(Network):
+    """Gives a module (batch, frames, bodies, joints, 3), and takes its logits or its (logits, embedding).
+
+    `module` is an NNX or Linen module, or a function of (classes, rngs) that makes one, as its class may be. It may
+    have an attribute `frames`, and a method `preprocess(clip, key)` for one clip, whose key is None outside training.
+    """
+
+    def __init__(self, module: Any, layout: Layout, classes: int, *, bodies: int, rngs: nnx.Rngs) -> None:
+        if not isinstance(module, nnx.Module | linen.Module):
+            is_linen = inspect.isclass(module) and issubclass(module, linen.Module)
+            module = module(classes) if is_linen else module(classes, rngs=rngs)
+        self.sampled, self.bodies = getattr(module, "frames", FRAMES), bodies
+        self.frames = 2 * self.sampled
+        self.takes_train = "train" in inspect.signature(module.__call__).parameters
+        example = jnp.ones((2, self.sampled, bodies, len(layout.joints), 3))
+        if isinstance(module, linen.Module):
+            streams = nnx.Rngs(params=rngs(), dropout=rngs())
+            self.module = nnx.bridge.ToNNX(module, rngs=streams).lazy_init(example, **self._mode(train=False))
+        else:
+            self.module = nnx.clone(module)
+        for stream in self._random_keys():  # as plain numbers they can be saved and copied like any weight
+            stream.set_value(jax.random.key_data(stream.get_value()))
+        self._check_output(example, classes)
+
+    def preprocess(
+        self, joints: Float[Array, "frames bodies joints 3"], length: Int[Array, ""], key: PRNGKeyArray | None = None
+    ) -> Float[Array, "..."]:
+        """Frames from across the clip, centred on the main actor's first pose, unless the module has its own way."""
+        if key is None:
+            clip = even_frames(joints, length, count=self.sampled)
+        else:
+            key, frames_key = jax.random.split(key)
+            clip = random_frames(frames_key, joints, length, count=self.sampled)
+        if hasattr(type(self.module), "preprocess"):
+            return self.module.preprocess(clip, key)
+        present = jnp.any(clip != 0, axis=(0, 2, 3), keepdims=True)
+        return jnp.where(present, clip - clip[0, 0].mean(0), 0)
+
+    def __call__(self, inputs: Float[Array, "batch ..."], key: PRNGKeyArray | None = None) -> Output:
+        if key is None:
+            self.module.eval()
+        else:
+            self.module.train()
+        for index, stream in enumerate(self._random_keys()):
+            stream.set_value(jax.random.fold_in(jax.random.key(0) if key is None else key, index))
+        output = self.module(inputs, **self._mode(train=key is not None))
+        return Output(*output) if isinstance(output, tuple) else Output(output, output)
+
+    def _mode(self, *, train: bool) -> dict[str, bool]:
+        return {"train": train} if self.takes_train else {}
+
+    def _random_keys(self) -> list[nnx.RngKey]:
+        return [node for _, node in nnx.iter_graph(self.module) if isinstance(node, nnx.RngKey)]
+
+    def _check_output(self, example: Float[Array, "2 frames bodies joints 3"], classes: int) -> None:
+        graph, state = nnx.split(self)
+
+        def logits(state: nnx.State) -> Float[Array, "..."]:
+            network = nnx.merge(graph, state, copy=True)
+            return network(network.preprocess_batch(example, jnp.ones(2, int))).logits
+
+        if (shape := jax.eval_shape(logits, state).shape) != (2, classes):
+            raise SkeljaxError(f"for inputs of shape {example.shape} the module gives {shape}; expected (2, {classes})")

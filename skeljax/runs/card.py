@@ -1,0 +1,85 @@
+"""A run's trained model: `model.json`, which describes it, and the weights. Neither file holds code."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from flax import nnx
+
+from skeljax.data.options import ReadOptions
+from skeljax.files import whole_file
+from skeljax.models.architecture import Architecture
+from skeljax.models.network import Network
+from skeljax.runs.folder import RunFolder
+from skeljax.skeleton import Layout
+
+WEIGHTS = "weights.npz"
+DETECTOR_WEIGHTS = "detector.npz"
+
+
+@dataclass(frozen=True)
+class Detection:
+    """What the training data taught about finding its actions in time."""
+
+    windows: list[float]  # the lengths, in seconds, that are looked at around each moment
+    least_motion: list[float]  # for each class: a stiller person is not doing it
+    paired: list[bool]  # for each class: whether it takes two people
+    detector: dict[str, Any] | None = None  # the options of a second network, whose last class is "nothing"
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    architecture: Architecture
+    classes: tuple[str, ...]
+    layout: Layout  # of files and arrays that state none
+    reading: ReadOptions  # and how they are read
+    temperature: float
+    detection: Detection
+
+    @property
+    def detector(self) -> Architecture | None:
+        if self.detection.detector is None:
+            return None
+        return dataclasses.replace(self.architecture, classes=len(self.classes) + 1, options=self.detection.detector)
+
+
+def save_card(run: RunFolder, card: ModelCard) -> None:
+    run.write("model.json", dataclasses.asdict(card))
+
+
+def load_card(run: RunFolder) -> ModelCard:
+    saved = run.read("model.json")
+    with run.reading("model.json"):
+        architecture = saved["architecture"] | {"layout": Layout.from_dict(saved["architecture"]["layout"])}
+        return ModelCard(
+            Architecture(**architecture),
+            tuple(saved["classes"]),
+            Layout.from_dict(saved["layout"]),
+            ReadOptions(**saved["reading"]),
+            saved["temperature"],
+            Detection(**saved["detection"]),
+        )
+
+
+def save_weights(run: RunFolder, name: str, network: Network) -> None:
+    """One array for each variable, under its path. NumPy alone reads them, sooner than Orbax is imported."""
+    leaves = jax.tree.leaves_with_path(nnx.to_pure_dict(nnx.state(network)))
+    with whole_file(run.path / name) as partial:
+        np.savez(partial, allow_pickle=False, **{_name(path): leaf for path, leaf in leaves})
+
+
+def load_network(run: RunFolder, name: str, architecture: Architecture, module: Any = None) -> Network:
+    network = architecture.outline(module)
+    with run.reading(name) as path, np.load(path) as saved:
+
+        def stored(path: Any, like: Any) -> np.ndarray:
+            return saved[_name(path)].reshape(like.shape)
+
+        nnx.update(network, jax.tree.map_with_path(stored, nnx.to_pure_dict(nnx.state(network))))
+    return network
+
+
+def _name(path: Any) -> str:
+    return jax.tree_util.keystr(path, simple=True, separator="/")

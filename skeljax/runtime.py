@@ -1,0 +1,44 @@
+"""The tuned set-up of JAX. The commands use it; a program asks for it, since importing skeljax changes nothing."""
+
+import contextlib
+import os
+
+import jax
+
+from skeljax.cache import cache_folder
+from skeljax.cores import available_cores
+from skeljax.errors import SkeljaxError
+
+CACHE_BYTES = 256 * 2**20
+_WEEK = 7 * 24 * 3600
+
+
+def tune(*, coordinator: str | None = None, processes: int = 1, process_index: int = 0) -> None:
+    """Makes each core a device, and keeps compiled programs between runs. Call it before JAX computes anything.
+
+    To train in several processes, give each the same `coordinator` (the first one's host:port) and its own index.
+    """
+    # XLA aborts when one device waits 40 s for another, as it seems to after Ctrl-Z or a laptop's sleep.
+    patience = f"--xla_cpu_collective_call_terminate_timeout_seconds={_WEEK}"
+    os.environ["XLA_FLAGS"] = f"{patience} {os.environ.get('XLA_FLAGS', '')}"
+    if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.environ["XLA_FLAGS"]:  # type: ignore[attr-defined]
+        try:
+            jax.config.update("jax_num_cpu_devices", available_cores())
+        except RuntimeError:
+            raise SkeljaxError("JAX has started already; call skeljax.tune() before it computes anything") from None
+    if not jax.config.jax_compilation_cache_dir:  # type: ignore[attr-defined]
+        with contextlib.suppress(OSError):  # without a cache it only starts slower
+            jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
+            jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+    if coordinator or processes != 1 or process_index:
+        _join(coordinator or "", processes, process_index)
+
+
+def _join(coordinator: str, processes: int, index: int) -> None:
+    if not coordinator.rpartition(":")[2].isdecimal() or not 0 <= index < processes:
+        raise SkeljaxError("give --coordinator=HOST:PORT, --processes, and a --process_index from 0 to below that")
+    # By default the coordinator would listen on every interface. The others wait while the first writes the report.
+    jax.distributed.initialize(
+        coordinator, processes, index, coordinator_bind_address=coordinator, shutdown_timeout_seconds=3600
+    )

@@ -1,0 +1,1 @@
+"""The pure training step, the one loop, and each model's recipe."""

@@ -1,0 +1,66 @@
+"""From the options and the training data to a network's settings and its stages."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import optax
+from flax import nnx
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from skeljax.data.dataset import Dataset
+from skeljax.models.forward import Inputs
+from skeljax.models.network import Network
+from skeljax.runs.config import STREAMS, TrainOptions
+from skeljax.training import paper
+from skeljax.training.stage import Stage
+from skeljax.training.step import cross_entropy
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: dict[str, Any]  # the keywords of its constructor
+    stages: tuple[Stage, ...]
+    schedule: dict[str, float]  # epochs, batch size and learning rate, as they were settled
+    for_windows: dict[str, Any] = field(default_factory=dict)  # the keywords that differ for a detector
+
+
+def make_recipe(model: str, training: Dataset, options: TrainOptions) -> Recipe:
+    return {"paper": _paper, "multistream": _multistream, "custom": _custom}[model](training, options)
+
+
+def _paper(training: Dataset, options: TrainOptions) -> Recipe:
+    schedule, steps = _settle(len(training), options, paper.EPOCHS, paper.BATCH_SIZE, paper.LEARNING_RATE)
+    stages = paper.stages(steps, schedule["batch_size"], schedule["learning_rate"])
+    network = {
+        "reading": options.reading or "frames",
+        "centre": options.centre,
+        "random_frames": options.random_frames,
+        "precision": "float32" if options.precision == "auto" else options.precision,
+    }
+    return Recipe(network, stages[1:] if options.freeze else stages, schedule)
+
+
+def _multistream(training: Dataset, options: TrainOptions) -> Recipe:
+    raise NotImplementedError(STREAMS)
+
+
+def _custom(training: Dataset, options: TrainOptions) -> Recipe:
+    schedule, steps = _settle(len(training), options, epochs=50, batch_size=32, learning_rate=3e-3)
+    rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
+    stage = Stage("custom", cross_entropy(_logits), optax.adamw(rate), steps, schedule["batch_size"], nnx.Param)
+    return Recipe({"bodies": int(training.extents["bodies"].max())}, (stage,), schedule)
+
+
+def _settle(
+    clips: int, options: TrainOptions, epochs: int, batch_size: int, learning_rate: float
+) -> tuple[dict[str, Any], int]:
+    """The user's settings over the recipe's, and the steps that they come to."""
+    epochs, batch_size = options.epochs or epochs, min(options.batch_size or batch_size, clips)
+    schedule = {"epochs": epochs, "batch_size": batch_size, "learning_rate": options.learning_rate or learning_rate}
+    return schedule, -(-epochs * clips // batch_size)
+
+
+def _logits(network: Network, inputs: Inputs, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
+    preprocess_key, network_key = jax.random.split(key)
+    return network(network.preprocess_batch(*inputs, preprocess_key), network_key).logits

@@ -1,0 +1,91 @@
+"""The pure training step, and a chunk of them compiled for a mesh of devices."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import nnx
+from jax.sharding import Mesh, PartitionSpec
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
+
+from skeljax.data.batches import Batch
+from skeljax.devices import AXIS
+
+Scalar = Float[Array, ""]
+Objective = Callable[[Any, Batch, PRNGKeyArray], tuple[Scalar, Scalar]]  # loss and accuracy, each a weighted sum
+Logits = Callable[[Any, Any, PRNGKeyArray], Float[Array, "batch classes"]]  # of a model, inputs and a key
+
+
+class TrainState(NamedTuple):
+    trained: nnx.State
+    statistics: nnx.State  # such as a batch norm's running mean
+    frozen: nnx.State
+    optimizer: optax.OptState
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that is fixed about a step. Equal tasks are compiled once."""
+
+    graph: nnx.GraphDef
+    objective: Objective
+    optimizer: optax.GradientTransformation
+
+    def merge(self, state: TrainState) -> Any:
+        return nnx.merge(self.graph, state.trained, state.statistics, state.frozen, copy=True)
+
+
+def cross_entropy(logits_of: Logits) -> Objective:
+    def objective(model: Any, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
+        logits = logits_of(model, batch.inputs, key)
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)
+        return jnp.sum(losses * batch.weights), jnp.sum((logits.argmax(-1) == batch.labels) * batch.weights)
+
+    return objective
+
+
+def train_step(
+    task: Task, state: TrainState, batch: Batch, key: PRNGKeyArray, *, axis: str | None = None
+) -> tuple[TrainState, Float[Array, "2"]]:
+    """One update, with the mean loss and accuracy. With `axis`, the batch is one share of those along a mapped axis."""
+
+    def summed_loss(trained: nnx.State) -> tuple[Scalar, tuple[Scalar, nnx.State]]:
+        model = task.merge(state._replace(trained=trained))
+        loss, correct = task.objective(model, batch, key)
+        return loss, (correct, nnx.state(model, nnx.BatchStat))
+
+    (loss, (correct, statistics)), gradient = jax.value_and_grad(summed_loss, has_aux=True)(state.trained)
+    sums = (gradient, jnp.stack([loss, correct]), jnp.sum(batch.weights))
+    gradient, scores, weight = jax.lax.psum(sums, axis) if axis else sums
+    statistics = jax.lax.pmean(statistics, axis) if axis else statistics
+    gradient = jax.tree.map(lambda leaf: leaf / weight, gradient)
+    updates, optimizer = task.optimizer.update(gradient, state.optimizer, state.trained)
+    return TrainState(optax.apply_updates(state.trained, updates), statistics, state.frozen, optimizer), scores / weight
+
+
+@functools.lru_cache(maxsize=4)
+def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Float[Array, "2"]]]:
+    """`run(state, batches, seed, first, count)`: `count` steps from step `first`, and their mean scores.
+
+    A step's key is the seed folded with its number, so a resumed run repeats nothing and skips nothing.
+    """
+
+    def run(
+        state: TrainState, batches: Batch, seed: Int[Array, ""], first: Int[Array, ""], count: Int[Array, ""]
+    ) -> tuple[TrainState, Float[Array, "2"]]:
+        key = jax.random.fold_in(jax.random.key(seed), jax.lax.axis_index(AXIS))
+
+        def step(index: Int[Array, ""], carried: PyTree) -> PyTree:
+            batch = jax.tree.map(lambda leaf: leaf[index], batches)
+            state, scores = train_step(task, carried[0], batch, jax.random.fold_in(key, first + index), axis=AXIS)
+            return state, carried[1] + scores / count
+
+        return jax.lax.fori_loop(0, count, step, (state, jnp.zeros(2)))
+
+    whole = PartitionSpec()
+    specs = (whole, PartitionSpec(None, AXIS), whole, whole, whole)
+    return jax.jit(jax.shard_map(run, mesh=mesh, in_specs=specs, out_specs=whole, check_vma=False), donate_argnums=0)

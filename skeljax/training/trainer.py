@@ -1,0 +1,65 @@
+"""Takes a network through the stages of its recipe."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import jax
+import numpy as np
+
+from skeljax import devices
+from skeljax.data.batches import encode_labels
+from skeljax.data.dataset import Dataset
+from skeljax.metrics.calibration import log_softmax
+from skeljax.models.forward import Forward
+from skeljax.models.network import Network
+from skeljax.training.feed import Feed
+from skeljax.training.loop import Curves, fit
+from skeljax.training.stage import Stage
+
+CURVE_CLIPS = 1024  # enough validation clips for a curve
+
+History = dict[str, dict[str, dict[str, list[float]]]]  # by stage, side and quantity
+
+
+def train_stages(
+    network: Network,
+    stages: Sequence[Stage],
+    training: Dataset,
+    validation: Dataset,
+    classes: Sequence[str],
+    *,
+    seed: int,
+    folder: Path,
+    prefix: str = "",
+) -> tuple[Network, History]:
+    """The trained network and its curves. Validation is only watched: the last weights are the ones that count."""
+    known = np.flatnonzero(encode_labels(validation, classes) >= 0)
+    validation = validation.subset(np.random.default_rng(0).permutation(known)[:CURVE_CLIPS])
+    history = {}
+    for stage in stages:
+        feed = Feed(stage, _inputs(network, stage, training), encode_labels(training, classes), seed)
+        validate = functools.partial(_validate, stage, validation, classes) if len(validation) else None
+        network, curves = fit(network, stage, feed, validate, seed=seed, folder=folder / f"{prefix}{stage.name}")
+        history[prefix + stage.name] = _by_side(curves)
+    return network, history
+
+
+def _inputs(network: Network, stage: Stage, dataset: Dataset) -> devices.Gather:
+    if stage.on_embeddings:
+        return Forward(network, jax.devices())(dataset).embedding.__getitem__
+    return functools.partial(dataset.gather, frames=network.frames, bodies=network.bodies)
+
+
+def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: Network) -> tuple[float, float]:
+    output, labels = Forward(network, jax.devices())(dataset), encode_labels(dataset, classes)
+    logits = stage.verdict(network, output)
+    return -log_softmax(logits)[np.arange(len(labels)), labels].mean(), np.mean(logits.argmax(-1) == labels)
+
+
+def _by_side(curves: Curves) -> dict[str, dict[str, list[float]]]:
+    def points(columns: list[int]) -> dict[str, list[float]]:
+        step, loss, accuracy = curves[np.isfinite(curves[:, columns[1]])][:, columns].astype(float).round(5).T
+        return {"step": step.astype(int).tolist(), "loss": loss.tolist(), "accuracy": accuracy.tolist()}
+
+    return {"train": points([0, 1, 2]), "validation": points([0, 3, 4])}

@@ -1,0 +1,1 @@
+"""The steps in order: what the commands and users' scripts call."""

@@ -1,0 +1,144 @@
+"""Everything that is settled before training begins, so that a bad request writes nothing."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skeljax.data import sources
+from skeljax.data.dataset import Dataset
+from skeljax.data.folds import make_folds
+from skeljax.data.options import ReadOptions
+from skeljax.data.split_options import SplitOptions
+from skeljax.data.split_table import digests_on
+from skeljax.data.splits import Split, all_training, make_split
+from skeljax.errors import SkeljaxError
+from skeljax.inference.recognizer import Recognizer, load
+from skeljax.models.architecture import Architecture
+from skeljax.models.forward import program_text
+from skeljax.models.network import Network
+from skeljax.options import from_keywords
+from skeljax.runs.card import WEIGHTS
+from skeljax.runs.config import TrainOptions
+from skeljax.skeleton import Layout, load_layout
+from skeljax.skeleton.mapping import common_layout
+from skeljax.training.recipes import Recipe, make_recipe
+from skeljax.training.transfer import inherit
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    sources: list[str]  # none, for a data set given in memory
+    reading: ReadOptions
+    splitting: SplitOptions
+    options: TrainOptions
+    data_layout: Layout
+    split: Split  # of the model that is kept, in its layout
+    folds: dict[str, Split]
+    architecture: Architecture
+    recipe: Recipe
+    module: Any
+    parent: Recognizer | None  # of --init_from
+    notes: list[str]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        given = (dataclasses.asdict(options) for options in (self.options, self.splitting, self.reading))
+        return {name: value for options in given for name, value in options.items()} | {
+            "model": self.architecture.model
+        }
+
+    def new_network(self) -> Network:
+        network = self.architecture.initialize(self.options.seed, self.module)
+        return inherit(network, self.parent.network) if self.parent else network
+
+    def request(self) -> dict[str, Any]:
+        """What must be the same for a run to count as this one. The data may have moved."""
+        fingerprints = {
+            "data": fingerprint(self.split.dataset),
+            "split": _digest(side for split in (self.split, *self.folds.values()) for side in split.sides),
+            "recipe": _digest([self.architecture, self.recipe.schedule]),
+        }
+        if self.options.init_from:
+            fingerprints["run of --init_from"] = _digest([Path(self.options.init_from, WEIGHTS).read_bytes().hex()])
+        if self.module is not None:
+            fingerprints["module"] = _digest([program_text(self.new_network(), self.architecture.layout)])
+        exclude = self.reading.exclude and str(Path(self.reading.exclude).resolve())
+        places = {"paths": self.sources, "exclude": exclude, "layout": dataclasses.asdict(self.data_layout)}
+        return {"settings": self.settings, "fingerprints": fingerprints, "sources": places}
+
+
+def plan_job(data: sources.Sources | Dataset, module: Any, keywords: dict[str, Any]) -> Job:
+    reading, splitting, options = from_keywords(keywords, ReadOptions, SplitOptions, TrainOptions)
+    if module is not None and options.model:
+        raise SkeljaxError("give a module or a model, not both")
+    parent = load(options.init_from, module=module) if options.init_from else None
+    given = data if isinstance(data, Dataset) else sources.open_data(data, reading)
+    model, layout = _model_and_layout(given.layout, options, module, parent)
+    dataset = given.as_layout(layout)
+    if splitting.folds:
+        folds = make_folds(dataset, splitting)
+        split = all_training(dataset, "folds", f"{len(folds)}-fold cross-validation; the model kept saw every clip.")
+    else:
+        folds, split = {}, make_split(dataset, splitting)
+    if len(split.classes) < 2:
+        raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
+    notes = (
+        [f"{count:,} clips have no label and were left out."] if (count := sum(dataset.column("label") == "")) else []
+    )
+    if parent:
+        split, folds, notes = _without_inherited(split, folds, notes, options, splitting)
+    recipe = make_recipe(model, split.train, options)
+    network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
+    paths = [] if isinstance(data, Dataset) else [str(path.resolve()) for path in sources.as_paths(data)]
+    architecture = Architecture(model, layout, len(split.classes), network)
+    return Job(
+        paths, reading, splitting, options, given.layout, split, folds, architecture, recipe, module, parent, notes
+    )
+
+
+def fingerprint(dataset: Dataset) -> str:
+    """Differs where a clip, its name or its label does."""
+    infos = (f"{i.name}|{i.digest}|{i.label}|{i.subject}|{i.view}" for i in dataset.infos)
+    return f"{len(dataset):,} clips, {_digest([*infos, dataset.extents['fps'].tobytes()])}"
+
+
+def _model_and_layout(
+    data: Layout, options: TrainOptions, module: Any, parent: Recognizer | None
+) -> tuple[str, Layout]:
+    if parent is None:
+        layout = common_layout(data, load_layout(options.as_layout)) if options.as_layout else data
+        return "custom" if module is not None else options.model or "multistream", layout
+    inherited = parent.card.architecture
+    if options.model not in (None, inherited.model):
+        raise SkeljaxError(f"--model is {options.model}, but {options.init_from} holds a {inherited.model} model")
+    return inherited.model, inherited.layout
+
+
+def _inherited_options(parent: Architecture, recipe: Recipe) -> dict[str, Any]:
+    """The parent's network, but for what follows from the new data."""
+    return parent.options | {name: recipe.network[name] for name in ("bodies", "pairs") if name in recipe.network}
+
+
+def _without_inherited(
+    split: Split, folds: dict[str, Split], notes: list[str], options: TrainOptions, splitting: SplitOptions
+) -> tuple[Split, dict[str, Split], list[str]]:
+    """A clip that the parent run was trained on can test nothing."""
+    learnt = digests_on(Path(str(options.init_from), "split.csv"), "train")
+    known = np.array([info.digest in learnt for info in split.dataset.infos])
+    held_out = [known & np.isin(part.sides, ("validation", "test")) for part in (split, *folds.values())]
+    if not (count := int(np.sum(held_out))):
+        return split, folds, notes
+    if splitting.keep_duplicates:
+        return split, folds, [*notes, f"{count:,} held-out clips are ones that --init_from was trained on."]
+    split, *parts = (part.moved(seen, "") for part, seen in zip((split, *folds.values()), held_out, strict=True))
+    note = f"{count:,} held-out clips were left out, since the run of --init_from was trained on them."
+    return split, dict(zip(folds, parts, strict=True)), [*notes, note]
+
+
+def _digest(parts: Iterable[Any]) -> str:
+    return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:12]
