@@ -123,3 +123,27 @@ def test_settings_that_cannot_work_are_refused(options, remedy):
 def test_features_of_the_wrong_shape_are_refused():
     with pytest.raises(SkeljaxError, match=r"\(batch, 10, 147\)"):
         initialized("image").extractor(FEATURES.swapaxes(1, 2))
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_the_pytorch_baseline_is_the_same_network(reading):
+    torch = pytest.importorskip("torch")
+    from experiments.baselines.torch_paper import Both, inference
+
+    ours, weights = initialized(reading), {}
+    for i, block in enumerate(ours.extractor.convolutions.blocks):
+        weights[f"extractor.convolutions.{3 * i}.weight"] = np.transpose(block.kernel[...], (3, 2, 0, 1))
+    lstms = {
+        "extractor.lstms.{}_l0": ours.extractor.first_lstm,
+        "extractor.lstms.{}_l1": ours.extractor.second_lstm,
+        "classifier.lstm.{}_l0": ours.classifier.forward_lstm,
+        "classifier.lstm.{}_l0_reverse": ours.classifier.backward_lstm,
+    }
+    for name, lstm in lstms.items():
+        parts = {"weight_ih": lstm.input_kernel, "weight_hh": lstm.recurrent_kernel, "bias_ih": lstm.bias}
+        weights |= {name.format(part): np.asarray(param[...]).T for part, param in parts.items()}
+    weights["classifier.head.1.weight"] = np.asarray(ours.classifier.head.kernel[...]).T
+    theirs = Both(60, reading).requires_grad_(False)
+    for name, parameter in theirs.named_parameters():
+        parameter.copy_(torch.tensor(np.array(weights.get(name, 0))))
+    np.testing.assert_allclose(inference(theirs)(torch.tensor(FEATURES))[0], call(ours, FEATURES).logits, atol=1e-6)
