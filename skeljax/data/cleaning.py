@@ -4,12 +4,12 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from skeljax.data.actors import Body, find_actors
-from skeljax.data.limits import check_shape
+from skeljax.data.limits import FASTEST, SLOWEST, check_shape
 from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Clip, Layout
 
-JITTER = 0.3  # of a frame: times this close to an even grid are taken to lie on it
+JITTER = 0.35  # of a frame: times whose errors from an even grid span less than this are taken to lie on it
 
 
 def clean(recording: Recording) -> Clip:
@@ -26,10 +26,10 @@ def clean_and_locate(recording: Recording) -> tuple[Clip, Int[np.ndarray, " fram
     present = ~np.isnan(joints[..., 0]).all(-1)
     if not present.any():
         raise SkeljaxError("no frame has a body in it")
-    alone = joints.shape[1] == 1 and (ids is None or (ids == ids[0]).all())
+    alone = joints.shape[1] == 1 and (ids is None or not np.ptp(ids[present]))
     if alone and recording.times is None and not np.isnan(joints).any():
         return Clip(joints, recording.layout, recording.fps, recording.info), np.arange(len(joints))
-    actors = find_actors(recording, present)
+    actors = [Body(np.flatnonzero(present), joints[present])] if alone else find_actors(recording, present)
     places, fps = timeline(recording)
     places -= np.rint(min(places[actor.frames[0]] for actor in actors))
     length = np.rint(max(places[actor.frames[-1]] for actor in actors)) + 1
@@ -45,12 +45,15 @@ def timeline(recording: Recording) -> tuple[Float[np.ndarray, " frames"], float]
         return np.arange(len(recording.joints), dtype=float), recording.fps
     steps = np.diff(times)
     usual = np.quantile(steps[steps > 0], 0.5, method="lower")
+    if not 1 / FASTEST <= usual <= 1 / SLOWEST:
+        raise SkeljaxError(f"frames are {usual:.3g} s apart, as those of no camera are; check the unit of time")
     check_shape((times[-1] - times[0]) / usual)
     # A clock in whole milliseconds gives 33 and 34: their mean is the period.
     period = steps[np.abs(steps - usual) < usual / 2].mean()
     counts = np.rint(steps / period)
-    if np.abs(steps / period - counts).max() <= JITTER:
-        return np.concatenate([[0], counts.cumsum()]), round(float(counts.sum() / (times[-1] - times[0])), 6)
+    grid, fps = np.concatenate([[0], counts.cumsum()]), float(counts.sum() / (times[-1] - times[0]))
+    if np.ptp((times - times[0]) * fps - grid) <= JITTER:
+        return grid, round(fps, 6)
     return (times - times[0]) / period, float(1 / period)
 
 

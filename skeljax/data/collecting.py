@@ -14,7 +14,7 @@ from skeljax.data.corpora import CLASSES
 from skeljax.data.dataset import EXTENT, Dataset, Skipped
 from skeljax.data.files import Files
 from skeljax.data.loading import Loaded, load
-from skeljax.data.names import Exclusions, natural, without_zeros
+from skeljax.data.names import Exclusions, folded, natural, without_zeros
 from skeljax.data.readers import Reader
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import ClipInfo, Layout
@@ -93,12 +93,13 @@ class _Collector:
     def dataset(self) -> Dataset:
         assert self.layout is not None
         corpus = next(iter(self.corpora)) if len(self.corpora) == 1 else ""
-        labels = {info.label for info in self.infos.values()} - {""}
+        infos = _spelled_alike(list(self.infos.values()))
+        labels = {info.label for info in infos} - {""}
         known = [label for label in (*self.class_names.values(), *CLASSES.get(corpus, ())) if label in labels]
         return Dataset(
             poses=np.empty((0, len(self.layout.joints), 3), np.float32),
             extents=np.array(self.extents, EXTENT),
-            infos=list(self.infos.values()),
+            infos=infos,
             layout=self.layout,
             classes=tuple(dict.fromkeys([*known, *sorted(labels, key=natural)])),
             recordings=self.recordings,
@@ -119,6 +120,18 @@ class _Collector:
                 f"{name} has the layout {layout.name} and {next(iter(self.infos))} has {self.layout.name}; "
                 "a data set has one layout, so read them apart"
             )
+
+
+def _spelled_alike(infos: list[ClipInfo]) -> list[ClipInfo]:
+    """`Anna` and `anna` are one person, who must not be on both sides of a split. The commoner spelling stays."""
+    for field in ("label", "subject", "view", "setup", "fold"):
+        usual: dict[str, str] = {}
+        for text, _ in Counter(getattr(info, field) for info in infos).most_common():
+            if (spelling := usual.setdefault(folded(text), text)) != text:
+                logger.info("The %s %r is taken as %r", field, text, spelling)
+                change = {field: spelling}
+                infos = [dataclasses.replace(i, **change) if getattr(i, field) == text else i for i in infos]
+    return infos
 
 
 def _nothing_usable(catalogue: Catalogue, skipped: list[Skipped]) -> str:

@@ -91,6 +91,8 @@ def readable(kind: str = "file") -> Iterator[None]:
         yield
     except SkeljaxError:
         raise
+    except MemoryError:
+        raise SkeljaxError(f"the {kind} is damaged, or claims more than fits in memory") from None
     except Exception as error:
         cause = " ".join(str(getattr(error, "strerror", None) or error).split())[:120] or type(error).__name__
         raise SkeljaxError(f"not a readable {kind} ({cause})") from None

@@ -1,24 +1,35 @@
 """The most that one file may hold. Each limit is checked before the memory is spent."""
 
+import math
+
 from skeljax.errors import SkeljaxError
 
 MAX_FRAMES = 1_000_000  # nine hours at 30 frames a second
 MAX_BODIES = 64  # in one frame
 MAX_POSITIONS = 50_000_000  # frames x bodies x joints
 MAX_ROWS = 10_000_000  # of a text file
+MAX_CELLS = 150_000_000  # of a table
+MAX_JSON_VALUES = 30_000_000  # each becomes a Python object
+SLOWEST, FASTEST = 0.01, 10_000  # frames a second
 MAX_BYTES = 512 * 2**20  # inflated
 MAX_PICKLE_BYTES = 4 * 2**30  # a pickle holds a whole data set
 
 
 def check_shape(frames: float, bodies: int = 1, joints: int = 1) -> None:
-    if frames > MAX_FRAMES:
-        raise SkeljaxError(f"{frames:,.0f} frames are over the limit of {MAX_FRAMES:,}; split the recording")
-    if bodies > MAX_BODIES:
-        raise SkeljaxError(f"{bodies:,} bodies in a frame are over the limit of {MAX_BODIES}")
-    if (positions := frames * bodies * joints) > MAX_POSITIONS:
-        raise SkeljaxError(f"{positions:,.0f} joint positions are over the limit of {MAX_POSITIONS:,}; split the file")
+    check_count(frames, MAX_FRAMES, "frames")
+    check_count(bodies, MAX_BODIES, "bodies in a frame")
+    check_count(frames * bodies * joints, MAX_POSITIONS, "joint positions")
 
 
 def check_size(size: int, limit: int = MAX_BYTES) -> None:
-    if size > limit:
-        raise SkeljaxError(f"{size / 2**20:,.0f} MiB are over the limit of {limit // 2**20:,} MiB; split the file")
+    check_count(math.ceil(size / 2**20), limit // 2**20, "MiB")
+
+
+def check_count(count: float, limit: int, things: str) -> None:
+    if count > limit:
+        raise SkeljaxError(f"{count:,.0f} {things} are over the limit of {limit:,}; split the file")
+
+
+def count_lines(data: bytes) -> int:
+    check_count(count := max(data.count(b"\n"), data.count(b"\r")), MAX_ROWS, "lines")
+    return count

@@ -51,7 +51,7 @@ def read_manifest(file: File, files: Files) -> list[Entry]:
                 name = os.path.normpath(cells["path"].replace("\\", "/")).replace("\\", "/")
                 listed = files.find(Path(file.path).parent / name) if cells["path"] else None
                 if listed is None:
-                    raise SkeljaxError(f"no file {cells['path']!r}; paths are relative to the manifest")
+                    raise SkeljaxError(f"no file {cells['path']!r:.200}; paths are relative to the manifest")
                 cells["split"] = split_name(cells.get("split", ""))
                 info = ClipInfo(**{field: cells.get(field, "") for field in STATED_FIELDS})
                 if cells.get("start") or cells.get("end"):
@@ -75,7 +75,7 @@ def _records(file: File, files: Files) -> Iterator[tuple[int, dict[str, str]]]:
         raise SkeljaxError("not UTF-8 text; save it as CSV UTF-8") from None
     header = _header(rows)
     if "label" not in header:
-        raise SkeljaxError(f"a manifest needs a column named label; this one has {', '.join(map(repr, header))}")
+        raise SkeljaxError(f"a manifest needs a column named label; this one has {', '.join(map(repr, header)):.200}")
     if repeated := [name for name in COLUMNS if header.count(name) > 1]:
         raise SkeljaxError(f"two columns are named {repeated[0]}")
     for line, cells in rows:
@@ -107,5 +107,5 @@ def _frame(column: str, text: str) -> int | None:
     if not text:
         return None
     if not (match := re.fullmatch(r"(\d{1,12})(?:[.,]00?)?", text)):  # 1.000 may be a thousand
-        raise SkeljaxError(f"{column} is {text!r}; give a frame's index as a plain whole number, counted from 0")
+        raise SkeljaxError(f"{column} is {text!r:.30}; give a frame's index as a plain whole number, counted from 0")
     return int(match[1])

@@ -3,6 +3,7 @@
 import dataclasses
 import operator
 import re
+import unicodedata
 from pathlib import Path
 
 from skeljax.data.files import naming, readable
@@ -74,12 +75,12 @@ class Exclusions:
     def __init__(self, path: str | None) -> None:
         with naming(f"--exclude={path}"), readable("UTF-8 text file"):
             lines = Path(path).read_text("utf-8-sig").splitlines() if path else []
-        self.names = {line.strip(' \t",;').replace("\\", "/").removeprefix("./").casefold() for line in lines} - {""}
+        self.names = {folded(line).strip(' \t",;').replace("\\", "/").removeprefix("./") for line in lines} - {""}
         self._endings = {ending for name in self.names for ending in _endings(name)}
 
     def __contains__(self, name: str) -> bool:
         """Whether the name is the end of a line, or a line is the end of the name."""
-        name = name.casefold()
+        name = folded(name)
         return bool(name and self.names) and (name in self._endings or not self.names.isdisjoint(_endings(name)))
 
 
@@ -96,8 +97,13 @@ def merge(*infos: ClipInfo) -> ClipInfo:
 
 def split_name(text: str) -> str:
     if text and text.lower() not in SPLITS:
-        raise SkeljaxError(f"the split is {text!r}; use train, validation or test")
+        raise SkeljaxError(f"the split is {text!r:.30}; use train, validation or test")
     return SPLITS.get(text.lower(), "")
+
+
+def folded(text: str) -> str:
+    """Equal for texts that differ only in letter case or in how Unicode composes them."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def without_zeros(text: str) -> str:

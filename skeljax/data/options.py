@@ -1,9 +1,9 @@
 """What a user says about files that do not say it themselves."""
 
-import math
 import re
 from dataclasses import dataclass
 
+from skeljax.data.limits import FASTEST, SLOWEST
 from skeljax.errors import SkeljaxError
 from skeljax.options import option
 
@@ -49,8 +49,8 @@ class ReadOptions:
         return names
 
     def _problem(self) -> str:
-        if self.fps is not None and not (self.fps > 0 and math.isfinite(self.fps)):
-            return f"--fps must be above 0, not {self.fps}"
+        if self.fps is not None and not SLOWEST <= self.fps <= FASTEST:
+            return f"--fps must be from {SLOWEST} to {FASTEST}, not {self.fps}"
         for name, least in (("leading_columns", 0), ("values_per_joint", 2), ("bodies", 1)):
             if (value := getattr(self, name)) is not None and value < least:
                 return f"--{name} must be at least {least}, not {value}"

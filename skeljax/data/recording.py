@@ -57,14 +57,13 @@ def from_array(
         )
     values = values[:, None] if values.ndim == 3 else values
     check_shape(*values.shape[:3])
-    return Recording(layout.positions(values) * _stretch(layout, options), layout, fps or options.fps or DEFAULT_FPS)
+    return Recording(layout.positions(values) * image_scale(layout, options), layout, fps or options.fps or DEFAULT_FPS)
 
 
 def numeric(array: ArrayLike) -> np.ndarray:
     """Real numbers as an array. None is a value that is missing."""
     try:
-        values = np.asarray(array)
-        values = values.astype(float) if values.dtype == object else values
+        values = np.asarray(array, float if isinstance(array, list | tuple) else None)
     except (ValueError, TypeError, OverflowError):
         raise SkeljaxError("the joints are not a regular array of numbers") from None
     if values.dtype.kind not in "fiu":
@@ -88,7 +87,7 @@ def require_layout(layout: Layout | None, *joint_counts: float) -> Layout:
     raise SkeljaxError(f"the file does not state its joints; give --layout as one of {names}, or as a JSON file")
 
 
-def _stretch(layout: Layout, options: ReadOptions) -> Float[np.ndarray, "*axes"]:
+def image_scale(layout: Layout, options: ReadOptions) -> Float[np.ndarray, "*axes"]:
     """From fractions of the image to pixels. MediaPipe gives depth on the scale of the width."""
     if options.image_size is not None:
         width, height = map(int, options.image_size.split("x"))

@@ -9,6 +9,7 @@ Track = dict[int, int]  # the slot of one body in each frame where it is seen
 
 NEAR = 0.5  # of a body's size: how far it may move while it is lost and still be known again
 SAME_PLACE = 0.08  # of a body's size: two bodies this close are one person tracked twice
+CLEARLY = 0.7  # bodies have changed slots only if that shortens a step to less than this share
 HANDOVER_FRAMES = 10  # how long a tracker may report a person under both the old id and the new one
 
 
@@ -94,7 +95,7 @@ def _ids_by_nearness(
     steps = pose_distance(joints[1:], joints[:-1])
     steady = (steps <= NEAR * body_size(joints[1:])) | ~present[1:]
     for shift in range(1, present.shape[1]):
-        steady &= steps <= pose_distance(joints[1:], np.roll(joints[:-1], shift, axis=1))
+        steady &= CLEARLY * steps <= pose_distance(joints[1:], np.roll(joints[:-1], shift, axis=1))
     for frame, unchanged in enumerate(steady.all(1).tolist(), 1):
         if unchanged:
             ids[frame] = ids[frame - 1]

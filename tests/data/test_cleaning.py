@@ -39,6 +39,17 @@ def test_clean_bodies_keep_their_values_and_the_mover_comes_first(ids):
     assert_array_equal(cleaned(PARTNER, ACTOR, ids=ids), PAIR)
 
 
+def test_bodies_that_are_hard_to_tell_apart_keep_their_slots():
+    joints = np.random.default_rng(0).normal(size=(40, 2, 25, 3)).astype(np.float32)
+    result = cleaned(*joints.swapaxes(0, 1))
+    assert np.array_equal(result, joints) or np.array_equal(result, joints[:, ::-1])
+
+
+def test_a_lone_body_keeps_every_frame_however_it_jumps():
+    body = np.concatenate([person(2, x=5), seen(ACTOR, np.s_[1:])])
+    assert len(cleaned(body)) == 42
+
+
 def test_motion_counts_and_neither_size_nor_jitter():
     giant = person(x=2, wave=0) * 1.4 + np.random.default_rng(0).normal(0, 0.06, ACTOR.shape)
     assert_array_equal(cleaned(giant, ACTOR)[:, 0], ACTOR)
@@ -108,8 +119,9 @@ def test_frames_left_out_are_put_back_in_time():
     assert_array_equal(clip.joints[kept, 0], ACTOR[kept])
 
 
-def test_uneven_times_are_resampled():
-    times = np.cumsum(np.random.default_rng(0).uniform(0.02, 0.08, 60))
+@pytest.mark.parametrize("steps", [np.random.default_rng(0).uniform(0.02, 0.08, 60), [1 / 30] * 30 + [1 / 25] * 30])
+def test_uneven_times_are_resampled(steps):
+    times = np.cumsum(steps)
     clip = clean(Recording((ACTOR[0] + times[:, None, None])[:, None].astype(np.float32), KINECT, times=times))
     assert_allclose(np.diff(clip.joints[:-1, 0, 0, 0]), 1 / clip.fps, atol=1e-5)
 

@@ -122,7 +122,7 @@ def test_sources_that_give_nothing(folder, tmp_path):
         "absent": "no such file",
         "empty": "holds no recordings",
         "data": "none of the 3 files.*--layout",
-        "huge.npy": "over the limit of 512 MiB",
+        "huge.npy": "513 MiB are over the limit",
         save(tmp_path / "cut.zip", b"PK\x03\x04").name: "not a readable zip",
     }
     for name, cause in cases.items():
@@ -175,6 +175,12 @@ def test_manifests_as_people_save_them(manifest, text):
 def test_faults_in_a_manifest_name_their_line(manifest, contents, cause):
     with pytest.raises(SkeljaxError, match=cause):
         manifest(contents)
+
+
+def test_spellings_that_differ_in_case_or_composition_are_one(manifest):
+    rows = [["clips/a.npy", "Wave", "Zo\xeb"], ["clips/b.npy", "wave", "zoe\u0308"], ["clips/b.npy", "wave", "Zo\xeb"]]
+    dataset = manifest(table([HEADER[:3], *rows]))
+    assert (dataset.classes, set(dataset.column("subject"))) == (("wave",), {"Zo\xeb"})
 
 
 def test_segments_count_rows_through_trimming_and_gaps(manifest, tmp_path):

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import io
-import math
 import zipfile
 from collections.abc import Mapping
 from typing import Any
@@ -11,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from skeljax.data.files import readable
-from skeljax.data.limits import check_size
+from skeljax.data.limits import FASTEST, SLOWEST, check_size
 from skeljax.data.options import ReadOptions
 from skeljax.data.readers.flat import unflatten
+from skeljax.data.readers.matlab import load_matlab
 from skeljax.data.recording import Recording, from_array, numeric, require_layout
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import ClipInfo, Layout
@@ -39,16 +39,7 @@ def parse_npz(data: bytes, layout: Layout | None, options: ReadOptions) -> Recor
 
 
 def parse_mat(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    from scipy.io import matlab  # slow to import
-
-    with readable(".mat file"):
-        if matlab.matfile_version(io.BytesIO(data))[0] == 2:
-            raise SkeljaxError("MATLAB's v7.3 format is not read; save the file with -v7")
-        contents = matlab.whosmat(io.BytesIO(data))
-        shapes = {name: shape for name, shape, kind in contents if kind in ("double", "single") or "int" in kind}
-        check_size(sum(8 * math.prod(shape) for shape in shapes.values()))
-        arrays = matlab.loadmat(io.BytesIO(data), variable_names=list(shapes))
-    return _from_named({name: arrays[name] for name in shapes if name in arrays}, layout, options)
+    return _from_named(load_matlab(data), layout, options)
 
 
 def arrange(array: Any, layout: Layout | None, options: ReadOptions) -> Recording:
@@ -74,7 +65,7 @@ def choose_key(candidates: list[str], named: Mapping[str, Any], options: ReadOpt
     if options.array_key is None and len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise SkeljaxError("the file holds no array of joints")
+        raise SkeljaxError("the file holds no array of numbers that could be joints")
     raise SkeljaxError(
         f"say which array holds the joints: --array_key is one of {', '.join(map(repr, candidates[:8]))}"
     )
@@ -83,7 +74,7 @@ def choose_key(candidates: list[str], named: Mapping[str, Any], options: ReadOpt
 def with_stated(recording: Recording, named: Mapping[str, Any]) -> Recording:
     """Takes the rate and the label from the keys `fps` and `label`, where there are such."""
     fps, label = (_scalar(named.get(key)) for key in ("fps", "label"))
-    if fps is not None and not (isinstance(fps, int | float) and 0 < fps < 1e6):
+    if fps is not None and not (isinstance(fps, int | float) and SLOWEST <= fps <= FASTEST):
         raise SkeljaxError(f"its fps, {fps!r:.20}, is not a frame rate")
     info = ClipInfo(label="" if label is None else str(label).strip().removesuffix(".0"))
     return dataclasses.replace(recording, fps=float(fps or recording.fps), info=info)

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from skeljax.data.limits import MAX_POSITIONS, MAX_ROWS
 from skeljax.data.readers.delimited import PREAMBLE, Row
 from skeljax.errors import SkeljaxError
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "-nan(ind)"}
-_NUMBER = re.compile(r"\s*[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[-+\u2212]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
 
 
 class Table(NamedTuple):
@@ -36,15 +35,12 @@ def read_table(header: list[str], rows: Iterator[Row], numeric: Sequence[int], r
     """Some columns as numbers and some as text. Rows are as wide as the header, empty cells after it aside."""
     width = len(header)
     sample = list(itertools.islice(rows, PREAMBLE))
-    marks = "".join(cells[column] for _, cells in sample for column in numeric if column < len(cells))
-    decimal_comma = "," in marks and "." not in marks
+    decimal_comma = _has_decimal_commas([cells[at] for _, cells in sample for at in numeric if at < len(cells)])
     values, lines = array.array("d"), array.array("q")
     texts: dict[str, list[str]] = {role: [] for role in roles}
     for line, cells in itertools.chain(sample, rows):
         if len(cells) < width or any(map(str.strip, cells[width:])):
             raise SkeljaxError(f"line {line}: {len(cells)} cells, where {width} are expected; is the file cut off?")
-        if len(values) > 3 * MAX_POSITIONS or len(lines) > MAX_ROWS:
-            raise SkeljaxError(f"the table is over the limit of {MAX_ROWS:,} rows or {3 * MAX_POSITIONS:,} numbers")
         values.extend(_numbers([cells[column] for column in numeric], decimal_comma, line))
         lines.append(line)
         for role, column in roles.items():
@@ -52,6 +48,15 @@ def read_table(header: list[str], rows: Iterator[Row], numeric: Sequence[int], r
     if not lines:
         raise SkeljaxError("the table has no rows of numbers")
     return Table(header, np.frombuffer(values).reshape(len(lines), -1), roles, texts, lines)
+
+
+def _has_decimal_commas(cells: list[str]) -> bool:
+    """Refuses whole numbers with a mark between their thousands, which would pass for fractions."""
+    marked = [cell.strip() for cell in cells if "." in cell or "," in cell]
+    grouped = marked and all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+    if grouped and any(re.fullmatch(r"-?\d{3}", cell.strip()) for cell in cells):
+        raise SkeljaxError(f"{marked[0]!r} may be a fraction or thousands; save without thousands separators")
+    return bool(marked) and not any("." in cell for cell in marked)
 
 
 def _numbers(cells: list[str], decimal_comma: bool, line: int) -> list[float]:
@@ -62,9 +67,10 @@ def _numbers(cells: list[str], decimal_comma: bool, line: int) -> list[float]:
 
 
 def _number(cell: str, decimal_comma: bool, line: int) -> float:
+    text = cell.replace("\N{MINUS SIGN}", "-")
     try:
-        # Swapping the marks makes the one that this table does not use an error, whatever it may stand for.
-        return float(cell.replace(".", "?").replace(",", ".") if decimal_comma else cell)
+        # The mark that this table does not use for decimals is an error, whatever it may stand for.
+        return float(text.replace(".", "?").replace(",", ".") if decimal_comma else text)
     except ValueError:
         if cell.strip().lower() in _MISSING:
             return math.nan

@@ -8,7 +8,7 @@ import numpy as np
 
 from skeljax.data.corpora import ucla_info
 from skeljax.data.files import naming, readable
-from skeljax.data.limits import check_shape
+from skeljax.data.limits import MAX_JSON_VALUES, check_count, check_shape, count_lines
 from skeljax.data.options import ReadOptions
 from skeljax.data.readers.arrays import arrange, choose_key, with_stated
 from skeljax.data.readers.flat import into_slots
@@ -18,6 +18,7 @@ from skeljax.skeleton import Layout
 
 
 def parse_json(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
+    _check_values(data)
     with readable("JSON file"):
         document = json.loads(data, object_hook=_point)
     if not isinstance(document, dict):
@@ -35,13 +36,19 @@ def parse_json(data: bytes, layout: Layout | None, options: ReadOptions) -> Reco
 
 
 def parse_json_lines(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    check_shape(data.count(b"\n"))
+    _check_values(data)
+    check_shape(count_lines(data))
     frames = []
     for number, line in enumerate(data.splitlines(), 1):
         if line.strip():
             with naming(f"line {number}"), readable("line of JSON"):
                 frames.append(json.loads(line, object_hook=_point))
     return _from_list(frames, layout, options)
+
+
+def _check_values(data: bytes) -> None:
+    if len(data) > MAX_JSON_VALUES:
+        check_count(sum(map(data.count, b",[{")), MAX_JSON_VALUES, "JSON values")
 
 
 def _point(entries: dict[str, Any]) -> Any:

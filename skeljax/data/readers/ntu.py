@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float, Int, Shaped
 
 from skeljax.data.files import Files, naming
-from skeljax.data.limits import MAX_BODIES, MAX_FRAMES, MAX_ROWS, check_shape, check_size
+from skeljax.data.limits import MAX_BODIES, MAX_FRAMES, check_shape, check_size, count_lines
 from skeljax.data.readers.decimals import parse_decimals
 from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
@@ -94,7 +94,7 @@ def _skim(data: bytes) -> tuple[list[int], Int[np.ndarray, " bodies"], Float[np.
     first = np.array(firsts, np.intp)[:, None]
     if (np.lib.stride_tricks.sliding_window_view(text[ends], len(_SEPARATORS))[firsts] != _SEPARATORS).any():
         raise ValueError
-    ids = np.array([int(data[start:end]) for start, end in ends[first + [-1, 0]].tolist()], np.int64)  # noqa: RUF005
+    ids = np.array([int(data[ends[at - 1] : ends[at]]) for at in firsts], np.int64)
     numbers = (first + _POSITIONS).ravel()
     return counts, ids, parse_decimals(data, ends[numbers - 1] + 1, ends[numbers]).reshape(-1, JOINTS, 3)
 
@@ -115,8 +115,7 @@ def _read_all(data: bytes) -> tuple[list[int], Shaped[np.ndarray, " bodies"]]:
 
 class _Lines:
     def __init__(self, data: bytes) -> None:
-        if data.count(b"\n") > MAX_ROWS:
-            raise SkeljaxError(f"the file is over the limit of {MAX_ROWS:,} lines; split the recording")
+        count_lines(data)
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace")
         self.rest = ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
         self.number = 0

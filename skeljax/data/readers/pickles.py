@@ -4,6 +4,7 @@ import dataclasses
 import logging
 import math
 import pickle
+import pickletools
 import re
 from collections.abc import Iterator
 from typing import IO, Any
@@ -24,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 def parse_pickle(stream: IO[bytes], layout: Layout | None, options: ReadOptions) -> Iterator[Recording | Skipped]:
     with readable("pyskl pickle"):
+        _check_claims(stream)
         contents = _Unpickler(stream, encoding="latin1").load()
         annotations = contents.get("annotations") if isinstance(contents, dict) else contents
         if not isinstance(annotations, list) or not annotations:
@@ -33,16 +35,25 @@ def parse_pickle(stream: IO[bytes], layout: Layout | None, options: ReadOptions)
         name = f"annotation {index}"
         try:
             with readable("annotation"):
-                name = str(annotation.get("frame_dir") or annotation.get("filename") or name)
+                stated = annotation.get("frame_dir") or annotation.get("filename")
+                name = stated if isinstance(stated, str) else name
                 recording = _recording(annotation, ClipInfo(name, split=splits.get(name, "")), layout, options)
             yield recording
         except SkeljaxError as error:
             yield Skipped(name, str(error))
 
 
+def _check_claims(stream: IO[bytes]) -> None:
+    """Unpickling would first make room for any length or memo index that a damaged file claims."""
+    for count, (opcode, argument, _) in enumerate(pickletools.genops(stream)):
+        if opcode.name in ("PUT", "LONG_BINPUT") and int(argument or 0) > count:
+            raise ValueError("a memo index is out of range")
+    stream.seek(0)
+
+
 def _recording(annotation: dict[str, Any], info: ClipInfo, layout: Layout | None, options: ReadOptions) -> Recording:
     keypoints, ntu = _unwrapped(annotation.get("keypoint")), ntu_info(info.name)
-    if np.ndim(keypoints) != 4:
+    if not isinstance(keypoints, np.ndarray) or keypoints.ndim != 4:
         raise SkeljaxError("its keypoint is not an array of (bodies, frames, joints, channels)")
     keypoints = np.swapaxes(keypoints, 0, 1)
     if options.layout is None and keypoints.shape[2:] == (25, 3) and ntu:

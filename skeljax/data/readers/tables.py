@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float, Int
 
-from skeljax.data.limits import check_shape
+from skeljax.data.limits import MAX_CELLS, check_count, check_shape, count_lines
+from skeljax.data.names import folded
 from skeljax.data.options import ReadOptions
 from skeljax.data.readers import columns
 from skeljax.data.readers.cells import Table, is_number, read_table
@@ -23,7 +24,9 @@ _Poses = tuple[Float[np.ndarray, "groups bodies joints values"], Int[np.ndarray,
 
 
 def parse_table(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
+    lines = count_lines(data)
     header, first, rows = _split_header(split_rows(data.decode("utf-8-sig", "replace")), options)
+    check_count(lines * len(header or first), MAX_CELLS, "cells")
     named = columns.coordinates(header)
     if named and options.leading_columns is None:
         table = _read(header, rows, [coordinate.column for coordinate in named], options)
@@ -48,7 +51,9 @@ def _split_header(rows: Iterator[Row], options: ReadOptions) -> tuple[list[str],
         if "path" in (cell.strip().lower() for cell in cells):
             raise SkeljaxError("a manifest, not a recording; give it alone as the data, or name it manifest.csv")
         values = cells[leading:]
-        if len(values) > 1 and 2 * sum(map(is_number, values)) > len(values) and not _counts_columns(values):
+        filled = [cell for cell in values if cell.strip()]
+        mostly_numbers = 2 * sum(map(is_number, filled)) > len(filled) or (not filled and is_number(cells[0]))
+        if len(values) > 1 and mostly_numbers and not _counts_columns(filled):
             header = top[at - 1].cells if at and len(top[at - 1].cells) == len(cells) else []
             if options.leading_columns is None and sum(not is_number(cell) for cell in header) > len(header) / 2:
                 raise SkeljaxError(
@@ -61,8 +66,7 @@ def _split_header(rows: Iterator[Row], options: ReadOptions) -> tuple[list[str],
 
 def _counts_columns(cells: list[str]) -> bool:
     """Whether a row is 0, 1, 2...: the header that pandas gives to unnamed columns."""
-    numbers = [cell.strip() for cell in cells if cell.strip()]
-    return len(numbers) > 2 and numbers == [str(index) for index in range(len(numbers))]
+    return len(cells) > 2 and all(cell.strip() == str(index) for index, cell in enumerate(cells))
 
 
 def _read(header: list[str], rows: Iterator[Row], numeric: list[int], options: ReadOptions) -> Table:
@@ -166,9 +170,9 @@ def _recording(table: Table, poses: _Poses, options: ReadOptions) -> Recording:
 def _segments(labels: list[str]) -> list[Segment]:
     """Each run of frames with one label."""
     segments, start = [], 0
-    for label, run in itertools.groupby(labels):
+    for _, run in itertools.groupby(labels, folded):
         end = start + len(list(run))
-        if label:
+        if label := labels[start]:
             segments.append(Segment(start, end, ClipInfo(label=label)))
         start = end
     return segments

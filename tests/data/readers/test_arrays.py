@@ -65,6 +65,22 @@ def test_damage_raises_nothing_else(kind, at, patch, cut):
         assert parse(data[:at] + patch + (b"" if cut else data[at + len(patch) :]), KINECT, OPTIONS) is not None
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+def test_matlab_files_with_other_variables(compressed):
+    variables = {"notes": {"by": "me"}, "pose": JOINTS, "label": "wave", "fps": 12, "phase": 1j}
+    data = written(lambda file: scipy.io.savemat(file, variables, do_compression=compressed))
+    recording = parse_mat(data, KINECT, OPTIONS)
+    assert_array_equal(recording.joints[:, 0], JOINTS)
+    assert (recording.info.label, recording.fps) == ("wave", 12)
+
+
+def test_a_type_that_would_crash_scipy_is_refused():
+    data = written(lambda file: scipy.io.savemat(file, {"pose": JOINTS}))
+    at = data.index(b"pose") + 4
+    with pytest.raises(SkeljaxError, match="damaged"):
+        parse_mat(data[:at] + b"\xee" + data[at + 1 :], KINECT, OPTIONS)
+
+
 def test_key_axes_rate_and_label(tmp_path):
     np.savez(tmp_path / "a.npz", world=JOINTS.transpose(1, 2, 0), pixels=noise(25, 2, 5), fps=15, label="wave")
     with pytest.raises(SkeljaxError, match="--array_key is one of 'world', 'pixels'"):
@@ -144,6 +160,11 @@ def test_2d_pickles_are_coco(tmp_path):
     annotation = {"filename": "a", "label": 0, "keypoint": noise(1, 4, 17, 2), "keypoint_score": noise(1, 4, 17)}
     dataset = open_data([save(tmp_path / "a.pkl", pickle.dumps([annotation]))], ReadOptions(class_names="0=walk,run"))
     assert (dataset.layout.name, dataset.classes, dataset.infos[0].name) == ("coco", ("walk",), "a")
+
+
+def test_a_damaged_pickle_gets_no_memory_for_its_claims(tmp_path):
+    with pytest.raises(SkeljaxError, match="memo index"):
+        open_data([save(tmp_path / "a.pkl", b"\x80\x02]r\x00\x00\x00\x01.")])
 
 
 def test_a_pickle_runs_no_code(tmp_path):

@@ -35,6 +35,7 @@ SAVED = {
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "empty rows": lambda text: text.replace("\n", "\n,,,\n\n"),
     "title": lambda text: "Session 3; take 2, left camera\n\n" + text,
+    "title from a spreadsheet": lambda text: "Session 3" + "," * 74 + "\n" + text,
     "quoted": lambda text: "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines()),
     "closing delimiter": lambda text: text.replace("\n", ",\n"),
     "capitals": str.upper,
@@ -144,8 +145,9 @@ def test_time_columns(name, values, options):
         (table([[*row, ""] for row in JOINTS.reshape(-1, 3)[:-1]]), "99 rows are not whole frames"),
         (TEXT.encode("utf-16-le").decode(), "UTF-8"),
         (table([HEADER]), "no rows"),
+        (table([HEADER, ["-120", "845", "2,310"] * 25], ";"), "fraction or thousands"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_is_wrong_or_ambiguous_is_named(text, cause):
     with pytest.raises(SkeljaxError, match=cause):
