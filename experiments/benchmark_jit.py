@@ -2,47 +2,46 @@
 
     python -m experiments.benchmark_jit --json=benchmark.json
 
+Training through the command takes about ten minutes a round; `--part` and `--epochs` shorten the run.
 Rivals take turns within one run, and each figure is a median. Trust the ratios more than the times.
 """
 
 import dataclasses
-import functools
 import importlib.metadata
 import importlib.util
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import jax
 import numpy as np
 from absl import app, flags, logging
 from flax import nnx
-from jax.sharding import Mesh
-from jax.sharding import PartitionSpec as P
 
 from experiments.baselines.flax_paper import PlainClassifier, PlainExtractor
 from experiments.timing import Work, duration, interleaved, processor, run_module, seconds
 from skeljax import devices
 from skeljax.cores import available_cores
-from skeljax.data.batches import Batch, encode_labels
+from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.data.store import open_store
 from skeljax.data.synthetic import write_dataset
 from skeljax.inference.runner import Runner
 from skeljax.models.paper import READINGS, PaperNetwork
 from skeljax.preprocess import paper_features, tree_walk
+from skeljax.runtime import tune
 from skeljax.skeleton import Clip, ClipInfo, load_layout
 from skeljax.training import paper
 from skeljax.training.feed import Feed
-from skeljax.training.step import Task, TrainState, compile_chunk, train_step
+from skeljax.training.step import Task, TrainState, compile_chunk
 
 PARTS = ("preprocessing", *READINGS, "command")
 _PARTS = flags.DEFINE_multi_enum("part", PARTS, PARTS, "What to time. Repeat the flag for several.")
 _PRECISION = flags.DEFINE_enum("precision", "float32", ["float32", "bfloat16"], "Plain Flax is always in float32.")
 _ROUNDS = flags.DEFINE_integer("rounds", 7, "How many turns each rival takes.", lower_bound=1)
-_EPOCHS = flags.DEFINE_integer("epochs", 100, "Of each stage, in training through the command.", lower_bound=1)
-_COMMAND_ROUNDS = flags.DEFINE_integer("command_rounds", 3, "Turns at training through the command.", lower_bound=1)
+_EPOCHS = flags.DEFINE_integer("epochs", paper.EPOCHS, "Of each stage, in training through the command.", lower_bound=1)
+_COMMAND_ROUNDS = flags.DEFINE_integer("command_rounds", 1, "Turns at training through the command.", lower_bound=1)
 _JSON = flags.DEFINE_string("json", None, "A file for the results.")
 
 CLASSES = 60
@@ -91,32 +90,14 @@ def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
     feed = Feed(stage, lambda rows: data.gather(rows, network.frames, 1), encode_labels(data, data.classes), seed=0)
     graph, trained, statistics, frozen = nnx.split(network, stage.trains, nnx.BatchStat, ...)
     state = devices.replicate(TrainState(trained, statistics, frozen, stage.optimizer.init(trained)), feed.mesh)
-    task, batches = Task(graph, stage.objective, stage.optimizer), feed.load(0)
-    run = (compile_chunk if looped else unlooped)(task, feed.mesh)
+    run, batches = compile_chunk(Task(graph, stage.objective, stage.optimizer, looped), feed.mesh), feed.load(0)
 
     def train() -> None:
         nonlocal state
-        state, _ = jax.block_until_ready(run(state, batches, *np.int32([0, 0, STEPS])))
+        state, _ = jax.block_until_ready(run(state, batches, 0, 0, STEPS))
 
     runner, clip = Runner(network), data[0].joints
     return Rival(train, lambda: runner(data), lambda: runner.one(clip, len(clip)))
-
-
-def unlooped(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, jax.Array]]:
-    """`compile_chunk` with the loop in Python: inside a compiled loop, XLA's convolutions are many times slower."""
-
-    @functools.partial(jax.jit, donate_argnums=0)
-    @jax.shard_map(mesh=mesh, in_specs=(P(), P(None, devices.AXIS), P()), out_specs=P(), check_vma=False)
-    def step(state: TrainState, batches: Batch, index: jax.Array) -> tuple[TrainState, jax.Array]:
-        batch = jax.tree.map(lambda leaf: leaf[index], batches)
-        return train_step(task, state, batch, jax.random.key(index), axis=devices.AXIS)
-
-    def run(state: TrainState, batches: Batch, _seed: int, _first: int, count: int) -> tuple[TrainState, jax.Array]:
-        for index in range(count):
-            state, scores = step(state, batches, index)
-        return state, scores
-
-    return run
 
 
 def torch_rival(reading: str, data: Dataset) -> Rival:
@@ -142,6 +123,7 @@ def time_networks(reading: str) -> Rows:
     )()
     plain = nnx.clone(ours)
     plain.extractor, plain.classifier = PlainExtractor(ours.extractor), PlainClassifier(ours.classifier)
+    # Inside a compiled loop XLA's own convolutions are many times slower, so plain Flax steps from Python.
     rivals = {"skeljax": jax_rival(ours, data, looped=True), "plain Flax": jax_rival(plain, data, looped=False)}
     first = {name: seconds(rival.train) for name, rival in rivals.items()}
     if HAS_TORCH:
@@ -157,7 +139,7 @@ def time_networks(reading: str) -> Rows:
 
 
 def time_command() -> Rows:
-    """Whole processes, both stages. Ours also writes checkpoints and a report, and PyTorch is handed its features."""
+    """Whole processes, both stages. Ours compiles afresh and writes checkpoints and a report; PyTorch gets features."""
     with tempfile.TemporaryDirectory() as folder:
         files, store, features = (Path(folder, name) for name in ("files", "store", "features.npz"))
         write_dataset(files, subjects=32)
@@ -166,8 +148,13 @@ def time_command() -> Rows:
         is_test = data.column("view") == "1"
         np.savez(features, features=features_of(data), labels=encode_labels(data, data.classes), is_test=is_test)
         common = f"--epochs={_EPOCHS.value}", f"--precision={_PRECISION.value}"
-        ours = "train", f"--data={store}", "--model=paper", "--test_views=1", "--validation=0", *common
-        rivals = {"skeljax": lambda: run_module("skeljax", *ours, f"--out={tempfile.mkdtemp(dir=folder)}")}
+
+        def train() -> None:
+            fresh = Path(tempfile.mkdtemp(dir=folder))
+            arguments = f"--data={store}", f"--out={fresh / 'run'}", "--model=paper", "--test_views=1", "--validation=0"
+            run_module("skeljax", "train", *arguments, *common, SKELJAX_CACHE=str(fresh / "cache"))
+
+        rivals: dict[str, Work] = {"skeljax": train}
         if HAS_TORCH:
             theirs = f"--features={features}", f"--threads={available_cores()}", *common
             rivals["PyTorch"] = lambda: run_module("experiments.baselines.torch_train", *theirs)
@@ -189,7 +176,8 @@ def describe(times: dict[str, float]) -> str:
 
 def main(_: list[str]) -> None:
     logging.set_verbosity(logging.WARNING)
-    jax.config.update("jax_num_cpu_devices", available_cores())
+    tune()
+    jax.config.update("jax_enable_compilation_cache", False)  # so that compilation can be timed
     if not HAS_TORCH:
         logging.warning("PyTorch is left out; pip install -e '.[benchmark]' adds it.")
     versions = {name: importlib.metadata.version(name) for name in ("jax", "flax", *["torch"] * HAS_TORCH)}

@@ -1,5 +1,6 @@
 """Timing on a busy machine: rivals take turns, and each is given its median."""
 
+import os
 import platform
 import re
 import statistics
@@ -35,10 +36,10 @@ def interleaved(rivals: Mapping[str, Work], *, rounds: int, calls: int = 1, warm
     return {name: statistics.median(values) for name, values in times.items()}
 
 
-def run_module(module: str, *arguments: str) -> str:
+def run_module(module: str, *arguments: str, **environment: str) -> str:
     """Runs `python -m module` from the repository's root in a new process, and returns what it printed."""
-    command = [sys.executable, "-m", module, *arguments]
-    result = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+    command, root = [sys.executable, "-m", module, *arguments], Path(__file__).parents[1]
+    result = subprocess.run(command, cwd=root, env=os.environ | environment, capture_output=True, text=True)
     if result.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{result.stderr}")
     return result.stdout
