@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+_SYNTHETIC = "The recordings are synthetic: this shows that it works, and supports no accuracy claim."
+
 
 def scores(metrics: dict[str, Any]) -> str:
     test, lines = metrics["test"], [metrics["split"]]
@@ -26,6 +28,8 @@ def scores(metrics: dict[str, Any]) -> str:
         )
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
         lines.append(f"{metrics['duplicates_dropped']:,} exact copies of held-out clips were dropped from training.")
+    if metrics["synthetic"]:
+        lines.append(_SYNTHETIC)
     if metrics["skipped"]:
         lines.append(f"{len(metrics['skipped']):,} files were skipped; `skeljax inspect` gives the reasons.")
     return "\n".join(map(_printable, lines + metrics["notes"]))
@@ -39,7 +43,7 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
         for folder, run in runs.items()
     ]
     return "\n".join(
-        [*lines, "The recordings are synthetic: this shows that it works, and supports no accuracy claim."]
+        [*lines, _SYNTHETIC]
     )
 
 

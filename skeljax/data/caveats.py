@@ -26,7 +26,7 @@ def caveats(splits: Sequence[Split]) -> list[str]:
         notes.append("Subjects are not known for all clips, so the same people may be on both sides of the split.")
     elif seen_in_training("subject").any():
         notes.append("The same people are on both sides of the split, so this is no figure for new people.")
-    if 1 < len(set(subjects) - {""}) < FEW_SUBJECTS and protocol != "folds":
+    if 1 < len(set(subjects) - {""}) < FEW_SUBJECTS and protocol not in ("folds", *protocols.OFFICIAL):
         notes.append("With so few subjects one split is a rough guide; --folds=subject tests on each in turn.")
     seen = set(performances[seen_in_training("performance")])
     if seen or (protocol == "random" and any(performances)):
@@ -37,7 +37,7 @@ def caveats(splits: Sequence[Split]) -> list[str]:
         notes.append(f"{copies:,} test clips are exact copies of training clips, which flatters the accuracy.")
     if unseen := dict.fromkeys(dataset.column("label")[test & ~seen_in_training("label")]):
         notes.append(f"These classes were tested without any training clip: {', '.join(unseen)}.")
-    if dataset.corpus == "ntu":
+    if dataset.corpus == "ntu" and not protocols.is_synthetic(dataset):
         training = int(np.isin(splits[0].sides, ("train", "validation", "duplicate")).sum())
         notes.append(protocols.compare_ntu_counts(protocol, training, int(test.sum())))
     return notes

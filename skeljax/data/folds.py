@@ -5,6 +5,7 @@ from jaxtyping import Shaped
 
 from skeljax.data.dataset import Dataset
 from skeljax.data.groups import SAME_EVENT, SAME_PERSON, find_groups, shuffled_strata
+from skeljax.data.names import natural
 from skeljax.data.split_options import SplitOptions
 from skeljax.data.splits import Split, all_training, having
 from skeljax.errors import SkeljaxError
@@ -14,7 +15,7 @@ def make_folds(dataset: Dataset, options: SplitOptions) -> dict[str, Split]:
     """A split for each fold, by its name. A fold has no validation clips."""
     everything = all_training(dataset, "folds", "")
     names = np.where(everything.sides == "train", _fold_names(everything, options), "")
-    folds = {name: everything.moved(names == name, "test") for name in dict.fromkeys(filter(None, names))}
+    folds = {name: everything.moved(names == name, "test") for name in sorted(set(names) - {""}, key=natural)}
     if len(folds) < 2:
         raise SkeljaxError(
             f"--folds={options.folds} gives {len(folds)} fold(s) and needs two; give subjects or folds "

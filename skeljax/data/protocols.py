@@ -23,7 +23,12 @@ _NTU_COUNTS = {
     "xview": {"NTU-60": (37_646, 18_932)},
     "xset": {"NTU-120": (54_468, 59_477)},
 }
+SYNTHETIC_SETUP = "0"  # NTU counts its setups from 1, so this marks a generated file wherever it is copied
 OFFICIAL = {"xsub": "cross-subject", "xview": "cross-view", "xset": "cross-setup"}
+
+
+def is_synthetic(dataset: Dataset) -> bool:
+    return dataset.corpus == "ntu" and SYNTHETIC_SETUP in dataset.column("setup")
 
 
 def official_test_clips(dataset: Dataset, protocol: str) -> Bool[np.ndarray, " clips"]:

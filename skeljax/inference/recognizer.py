@@ -116,7 +116,7 @@ class Recognizer:
         """An item in memory, cleaned, in the model's joints, and named by its path."""
         if isinstance(item, str | Path):
             dataset = self._open_unnamed(item)
-            alone = len(dataset) == 1 and dataset.infos[0].name == Path(item).name
+            alone = len(dataset) == 1 and not Path(item).is_dir() and Path(item).suffix.lower() != ".zip"
             names = [str(item)] if alone else [f"{Path(item).as_posix()}/{info.name}" for info in dataset.infos]
             infos = [dataclasses.replace(info, name=name) for info, name in zip(dataset.infos, names, strict=True)]
             with naming(item):

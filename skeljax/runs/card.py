@@ -72,7 +72,7 @@ def save_weights(run: RunFolder, name: str, network: Network) -> None:
 
 def load_network(run: RunFolder, name: str, architecture: Architecture, module: Any = None) -> Network:
     network = architecture.outline(module)
-    with run.reading(name) as path, np.load(path) as saved:
+    with run.reading(name) as path, path.open("rb") as file, np.load(file) as saved:
 
         def stored(path: Any, like: Any) -> np.ndarray:
             return saved[_name(path)].reshape(like.shape)

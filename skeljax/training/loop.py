@@ -38,7 +38,7 @@ def fit(
 ) -> tuple[Network, Curves]:
     """Trains one stage, or goes on from the checkpoints in `folder`, with the same result bit for bit."""
     graph, trained, statistics, frozen = nnx.split(network, stage.trains, nnx.BatchStat, ...)
-    task = Task(graph, stage.objective, stage.optimizer)
+    task = Task(graph, stage.objective, stage.optimizer, stage.looped)
     state = TrainState(trained, statistics, frozen, jax.jit(stage.optimizer.init)(trained))
     curves = np.full((feed.chunks, 5), np.nan, np.float32)
     saver = _Saver(folder, feed.chunks)
@@ -52,7 +52,7 @@ def fit(
     with _progress(folder.name, feed.steps(start).start, stage.steps) as bar, _deferred_interrupt() as interrupted:
         for chunk in range(start, feed.chunks):
             steps, last = feed.steps(chunk), chunk + 1 == feed.chunks
-            state, scores = run_chunk(state, batches, *np.int32([seed, steps.start, len(steps)]))
+            state, scores = run_chunk(state, batches, seed, steps.start, len(steps))
             if not last:
                 batches = feed.load(chunk + 1)  # while the devices work
             curves[chunk, :3] = steps.stop, *np.asarray(scores)

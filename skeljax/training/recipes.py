@@ -48,7 +48,7 @@ def _multistream(training: Dataset, options: TrainOptions) -> Recipe:
 def _custom(training: Dataset, options: TrainOptions) -> Recipe:
     schedule, steps = _settle(len(training), options, epochs=50, batch_size=32, learning_rate=3e-3)
     rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
-    stage = Stage("custom", cross_entropy(_logits), optax.adamw(rate), steps, schedule["batch_size"], nnx.Param)
+    stage = Stage("custom", cross_entropy(_logits), optax.adamw(rate), steps, schedule["batch_size"], looped=False)
     return Recipe({"bodies": int(training.extents["bodies"].max())}, (stage,), schedule)
 
 

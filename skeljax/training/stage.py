@@ -24,4 +24,5 @@ class Stage:
     batch_size: int
     trains: nnx.filterlib.Filter = nnx.Param  # the rest of the network is frozen
     on_embeddings: bool = False  # the objective's inputs are each clip's embedding, computed once
+    looped: bool = True  # XLA's CPU convolutions have gradients ten times as slow inside a loop
     verdict: Callable[[Any, Output], Any] = _network_logits  # this stage's logits, from the network and its output

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from flax import nnx
 from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from skeljax.data.batches import Batch
-from skeljax.devices import AXIS
+from skeljax.devices import AXIS, replicate
 
+Count = Int[Array, ""]
 Scalar = Float[Array, ""]
 Objective = Callable[[Any, Batch, PRNGKeyArray], tuple[Scalar, Scalar]]  # loss and accuracy, each a weighted sum
 Logits = Callable[[Any, Any, PRNGKeyArray], Float[Array, "batch classes"]]  # of a model, inputs and a key
@@ -34,6 +36,7 @@ class Task:
     graph: nnx.GraphDef
     objective: Objective
     optimizer: optax.GradientTransformation
+    looped: bool = True  # a chunk is one compiled loop, and not a call for each step
 
     def merge(self, state: TrainState) -> Any:
         return nnx.merge(self.graph, state.trained, state.statistics, state.frozen, copy=True)
@@ -74,18 +77,23 @@ def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Flo
     A step's key is the seed folded with its number, so a resumed run repeats nothing and skips nothing.
     """
 
-    def run(
-        state: TrainState, batches: Batch, seed: Int[Array, ""], first: Int[Array, ""], count: Int[Array, ""]
-    ) -> tuple[TrainState, Float[Array, "2"]]:
-        key = jax.random.fold_in(jax.random.key(seed), jax.lax.axis_index(AXIS))
+    def step(batches: Batch, seed: Count, first: Count, count: Count, index: Count, carried: PyTree) -> PyTree:
+        key = jax.random.fold_in(jax.random.key(seed), (first + index) * mesh.size + jax.lax.axis_index(AXIS))
+        batch = jax.tree.map(lambda leaf: leaf[index], batches)
+        state, scores = train_step(task, carried[0], batch, key, axis=AXIS)
+        return state, carried[1] + scores / count
 
-        def step(index: Int[Array, ""], carried: PyTree) -> PyTree:
-            batch = jax.tree.map(lambda leaf: leaf[index], batches)
-            state, scores = train_step(task, carried[0], batch, jax.random.fold_in(key, first + index), axis=AXIS)
-            return state, carried[1] + scores / count
+    def loop(batches: Batch, seed: Count, first: Count, count: Count, start: Count, carried: PyTree) -> PyTree:
+        return jax.lax.fori_loop(start, count, functools.partial(step, batches, seed, first, count), carried)
 
-        return jax.lax.fori_loop(0, count, step, (state, jnp.zeros(2)))
+    specs = (PartitionSpec(None, AXIS), *[PartitionSpec()] * 5)
+    program = jax.shard_map(loop if task.looped else step, mesh=mesh, in_specs=specs, out_specs=specs[1], check_vma=False)
+    compiled = jax.jit(program, donate_argnums=5)
 
-    whole = PartitionSpec()
-    specs = (whole, PartitionSpec(None, AXIS), whole, whole, whole)
-    return jax.jit(jax.shard_map(run, mesh=mesh, in_specs=specs, out_specs=whole, check_vma=False), donate_argnums=0)
+    def run(state: TrainState, batches: Batch, seed: int, first: int, count: int) -> PyTree:
+        carried = state, replicate(np.zeros(2, np.float32), mesh)
+        for index in range(1 if task.looped else count):
+            carried = compiled(batches, *np.int32([seed, first, count, index]), carried)
+        return carried
+
+    return run

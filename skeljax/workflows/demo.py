@@ -28,6 +28,6 @@ def demo(out: str | Path) -> dict[Path, dict[str, Any]]:
         with whole_file(recordings) as partial:
             synthetic.write_dataset(partial)
     return {
-        out / name: train_into(RunFolder(out / name), recordings, None, options, synthetic=True, beside=beside)
+        out / name: train_into(RunFolder(out / name), recordings, None, options, beside)
         for name, options in _SCHEDULES.items()
     }

@@ -9,6 +9,7 @@ import numpy as np
 from skeljax.data import sources
 from skeljax.data.dataset import Dataset
 from skeljax.data.options import ReadOptions
+from skeljax.data.protocols import is_synthetic
 from skeljax.data.split_table import digests_on, read_rows, read_sides
 from skeljax.data.windows import whole_recordings
 from skeljax.errors import SkeljaxError
@@ -18,7 +19,7 @@ from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import Layout
 from skeljax.workflows.scoring import Verdicts, find_actions, score_detection
 
-_OF_THE_RUN = ("model", "synthetic", "classes", "parameters", "train", "validation")
+_OF_THE_RUN = ("model", "classes", "parameters", "train", "validation")
 _OF_ITS_SPLIT = ("data", "protocol", "split", "notes", "duplicates_dropped", "skipped")
 
 
@@ -58,6 +59,7 @@ def evaluate(
     if fuse:
         verdicts = verdicts.fused()
         metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(verdicts.dataset):,} answers."]
+    metrics["synthetic"] = is_synthetic(test)
     metrics["test"] = verdicts.score(max(stored["train_counts"], key=stored["train_counts"].get))
     timelines = find_actions(recognizer, dataset, whole_recordings(dataset, test))
     return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(timelines)

@@ -18,6 +18,7 @@ from skeljax.data.batches import encode_labels
 from skeljax.data.caveats import caveats
 from skeljax.data.dataset import Dataset
 from skeljax.data.groups import find_groups
+from skeljax.data.protocols import is_synthetic
 from skeljax.data.sources import Sources
 from skeljax.data.split_table import write_sides
 from skeljax.data.splits import SIDES
@@ -34,25 +35,16 @@ from skeljax.workflows.scoring import Verdicts, find_actions, score_detection, w
 _log = logging.getLogger(__name__)
 
 
-def train(
-    data: Sources | Dataset, out: str | Path, *, module: Any = None, synthetic: bool = False, **options: Any
-) -> dict[str, Any]:
+def train(data: Sources | Dataset, out: str | Path, *, module: Any = None, **options: Any) -> dict[str, Any]:
     """Trains into the folder `out`, or goes on with what was begun there, and gives the run's metrics.
 
     The options are the flags of `skeljax train`. `module` is a Flax module of one's own, in place of `model`.
-    `synthetic` marks the report as supporting no accuracy claim.
     """
-    return train_into(RunFolder(out), data, module, options, synthetic=synthetic)
+    return train_into(RunFolder(out), data, module, options)
 
 
 def train_into(
-    run: RunFolder,
-    data: Sources | Dataset,
-    module: Any,
-    options: dict[str, Any],
-    *,
-    synthetic: bool,
-    beside: Collection[str] = (),
+    run: RunFolder, data: Sources | Dataset, module: Any, options: dict[str, Any], beside: Collection[str] = ()
 ) -> dict[str, Any]:
     began = time.monotonic()
     run.check_free(beside)
@@ -71,7 +63,7 @@ def train_into(
         if not devices.is_first_process():
             return {}
         fitted, verdicts, scores = _cross_validated(job, fitted, folds) if folds else _tested(job, fitted)
-        metrics = _metrics(job, fitted, verdicts, synthetic) | scores | {"seconds": round(time.monotonic() - began, 1)}
+        metrics = _metrics(job, fitted, verdicts) | scores | {"seconds": round(time.monotonic() - began, 1)}
         _finish(run, job, fitted, verdicts, metrics)
         shutil.rmtree(checkpoints / "folds", ignore_errors=True)
     return run.read("metrics.json")
@@ -141,12 +133,12 @@ def _cross_validated(
     )
 
 
-def _metrics(job: Job, fitted: Fitted, verdicts: dict[str, Verdicts], synthetic: bool) -> dict[str, Any]:
+def _metrics(job: Job, fitted: Fitted, verdicts: dict[str, Verdicts]) -> dict[str, Any]:
     splits, counts = list(job.folds.values()) or [job.split], Counter(job.split.train.column("label"))
     return {
         "model": job.architecture.model,
         "data": [Path(path).name for path in job.sources],
-        "synthetic": synthetic,
+        "synthetic": is_synthetic(job.split.dataset),
         "protocol": job.split.protocol,
         "split": job.split.description,
         "notes": caveats(splits) + job.notes,
@@ -178,9 +170,10 @@ def _finish(run: RunFolder, job: Job, fitted: Fitted, verdicts: dict[str, Verdic
 
 
 def _example(dataset: Dataset) -> list[Clip]:
-    """Up to three views of the performance that has the most of them and, of those, the liveliest of a sample."""
+    """Up to three views of one performance: of those whose views are alike in length, a lively one."""
     groups = find_groups(dataset.infos, np.arange(len(dataset)), ("performance",))
-    most = max(map(len, groups))
-    candidates = [group for group in groups if len(group) >= min(most, 3)][:100]
-    joints, _ = dataset.gather(np.array([group[0] for group in candidates]), 8, 1)
-    return [dataset[clip] for clip in candidates[int(motion(joints[:, :, 0]).argmax())][:3]]
+    views = min(3, max(map(len, groups)))
+    candidates = np.array([group[:views] for group in groups if len(group) >= views][:200])
+    lengths = dataset.extents["frames"][candidates]
+    liveliness = motion(dataset.gather(candidates, 8, 1)[0][..., 0, :, :]).min(1)
+    return [dataset[clip] for clip in candidates[np.argmax(liveliness * lengths.min(1) / lengths.max(1))]]

@@ -68,7 +68,7 @@ def test_a_file_holds_the_positions_with_exact_ids_and_orientations_along_the_bo
 
 def test_a_data_set_has_ntu_names(tmp_path):
     paths = write_dataset(tmp_path / "new", subjects=2, cameras=(3,), actions=[43])
-    assert [path.name for path in paths] == ["S001C003P001R001A043.skeleton", "S001C003P002R001A043.skeleton"]
+    assert [path.name for path in paths] == ["S000C003P001R001A043.skeleton", "S000C003P002R001A043.skeleton"]
     assert paths == sorted((tmp_path / "new").iterdir())
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
+from skeljax.data.protocols import SYNTHETIC_SETUP
 from skeljax.data.synthetic.actions import ACTIONS
 from skeljax.data.synthetic.body import LAYOUT
 from skeljax.data.synthetic.studio import perform
@@ -37,13 +38,13 @@ def write_dataset(
     actions: Iterable[int] | None = None,
     seed: int = 0,
 ) -> list[Path]:
-    """Writes every take of every action by every subject from every camera, under NTU's file names."""
+    """Writes every take of every action by every subject from every camera, under names like NTU's."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     paths = []
     for camera, subject, take, action in itertools.product(
         cameras, range(1, subjects + 1), range(1, takes + 1), ACTIONS if actions is None else actions
     ):
-        paths.append(Path(folder, f"S001C{camera:03}P{subject:03}R{take:03}A{action:03}.skeleton"))
+        paths.append(Path(folder, f"S{int(SYNTHETIC_SETUP):03}C{camera:03}P{subject:03}R{take:03}A{action:03}.skeleton"))
         write_skeleton(paths[-1], perform(action, subject, take, camera, seed=seed))
     return paths
 
