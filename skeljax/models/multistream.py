@@ -1,0 +1,159 @@
+"""The multi-stream network: a small temporal network for each stream, fused in one embedding.
+
+A frame's joints are folded into channels at once, so nearly all the work is in large plain matmuls.
+"""
+
+from collections.abc import Sequence
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import nnx
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from skeljax.models.network import Network, Output
+from skeljax.preprocess import anatomy, augment
+from skeljax.preprocess.geometry import Joints
+from skeljax.preprocess.normalize import normalize, present
+from skeljax.preprocess.streams import STREAMS
+from skeljax.skeleton import Layout
+
+EMBEDDING = 128
+SAMPLES = 16  # the frames that the network sees
+DROPOUT = 0.3
+_MARGIN = 0.06  # left out at each end of a clip: about what training crops on average
+
+Tokens = Float[Array, "batch time width"]
+
+
+class MultiStream(Network):
+    """Streams of joints, bones and motion, from any layout and viewpoint, for one or two bodies.
+
+    Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
+    is irrelevant, and training draws one, so a second body widens only the first layers.
+    With `windows`, inputs are windows whose label is the action at their centre, which augmentation then keeps there.
+    """
+
+    frames = 64
+
+    def __init__(
+        self,
+        layout: Layout,
+        classes: int,
+        *,
+        bodies: int = 1,
+        streams: Sequence[str] = tuple(STREAMS),
+        depth: int = 2,
+        width: int = 64,
+        windows: bool = False,
+        rngs: nnx.Rngs,
+    ) -> None:
+        self.layout, self.bodies, self.windows = layout, bodies, windows
+        self.streams = tuple(name for name in STREAMS if name in streams)
+        clip = jax.ShapeDtypeStruct((SAMPLES, bodies, len(layout.joints), 3), jnp.float32)
+        self.sizes = tuple(stream.shape[-1] for stream in jax.eval_shape(self._features, clip))
+        self.branches = nnx.List([Branch(bodies, size, depth, width, rngs) for size in self.sizes])
+        self.head = nnx.Linear(EMBEDDING, classes, kernel_init=_normal(0.3), rngs=rngs)
+
+    def preprocess(
+        self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None
+    ) -> Float[Array, "perspectives samples bodies features"]:
+        if key is None:
+            clip = augment.resample(joints, length, np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32))
+            clips = [normalize(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
+        else:
+            clips = [self._augment(key, joints, length)]
+        return jnp.stack([jnp.concatenate(self._features(clip), -1) for clip in clips])
+
+    def __call__(
+        self, inputs: Float[Array, "batch perspectives samples bodies features"], key: PRNGKeyArray | None = None
+    ) -> Output:
+        embedding = self.embed_streams(inputs, key).mean(0)
+        return Output(self.head(embedding), embedding)
+
+    def embed_streams(
+        self, inputs: Float[Array, "batch perspectives samples bodies features"], key: PRNGKeyArray | None = None
+    ) -> Float[Array, "streams batch embedding"]:
+        """Each stream's own embedding. Their mean is the network's."""
+        streams = jnp.split(inputs.reshape(-1, *inputs.shape[2:]), np.cumsum(self.sizes[:-1]), -1)
+        pooled = jnp.stack([branch(stream) for branch, stream in zip(self.branches, streams, strict=True)])
+        if key is not None:
+            pooled *= jax.random.bernoulli(key, 1 - DROPOUT, pooled.shape) / (1 - DROPOUT)
+        embeddings = jnp.stack([branch.embed(values) for branch, values in zip(self.branches, pooled, strict=True)])
+        return embeddings.reshape(len(streams), -1, inputs.shape[1], EMBEDDING).mean(2)
+
+    def _features(self, clip: Joints) -> list[Array]:
+        return [STREAMS[name](clip, self.layout) for name in self.streams]
+
+    def _augment(self, key: PRNGKeyArray, joints: Joints, length: Int[Array, ""]) -> Joints:
+        layout, keys = self.layout, jax.random.split(key, 7)
+        pace = {"crop": 2 * _MARGIN, "warp": 0.15} if self.windows else {}
+        clip = augment.random_resample(keys[0], joints, length, count=SAMPLES, **pace)
+        clip = normalize(_from_body(clip, jax.random.bernoulli(keys[1])), layout)
+        clip = augment.random_rebuild(keys[2], clip, layout)
+        clip = augment.random_hide_joints(keys[3], clip, layout)
+        clip = augment.random_stretch(keys[4], clip)
+        clip = augment.random_noise(keys[5], clip, layout)
+        return augment.random_rotate(keys[6], clip, **_turns(layout))
+
+
+class Branch(nnx.Module):
+    """One stream's network: residual blocks over frames, halving time between them, then mean and max pooling."""
+
+    def __init__(self, bodies: int, features: int, depth: int, width: int, rngs: nnx.Rngs) -> None:
+        # The partner's starts at zero, so a network trained on one body transfers to two unchanged.
+        self.stems = nnx.List(
+            [nnx.Linear(features, width, kernel_init=_normal(gain), rngs=rngs) for gain in (1, 0)[:bodies]]
+        )
+        self.position = nnx.Param(0.1 * jax.random.normal(rngs.params(), (1, SAMPLES, width)))
+        self.blocks = nnx.List([Block(width, rngs) for _ in range(depth)])
+        self.embed = nnx.Linear(2 * width, EMBEDDING, kernel_init=_normal(), rngs=rngs)
+
+    def __call__(self, stream: Float[Array, "batch samples bodies features"]) -> Float[Array, "batch pooled"]:
+        x = sum((_dense(stem, stream[:, :, body]) for body, stem in enumerate(self.stems)), self.position[...])
+        for index, block in enumerate(self.blocks):
+            if index and x.shape[1] > 4:
+                x = x.reshape(-1, x.shape[1] // 2, 2, x.shape[2]).mean(2)
+            x = block(x)
+        x = _rms_norm(x)
+        return jnp.concatenate([x.mean(1), x.max(1)], -1)
+
+
+class Block(nnx.Module):
+    """A residual convolution over three frames, written as a matmul since XLA's is slow on CPUs."""
+
+    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
+        self.convolve = nnx.Linear(3 * width, width, kernel_init=_normal(), rngs=rngs)
+        self.project = nnx.Linear(width, width, kernel_init=_normal(0.5), rngs=rngs)
+
+    def __call__(self, x: Tokens) -> Tokens:
+        padded = jnp.pad(_rms_norm(x), [(0, 0), (1, 1), (0, 0)])
+        taps = jnp.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
+        return x + _dense(self.project, jax.nn.relu(_dense(self.convolve, taps)))
+
+
+def _from_body(clip: Joints, second: bool | Array) -> Joints:
+    """The clip with the chosen body first, or with the only one that is there."""
+    if clip.shape[1] == 1:
+        return clip
+    there = present(clip)
+    return jnp.where(there[1] & (second | ~there[0]), jnp.concatenate([clip[:, 1:], clip[:, :1]], 1), clip)
+
+
+def _turns(layout: Layout) -> dict[str, float]:
+    """The limits of `random_rotate` that differ from its own. A body without sides has no heading to normalise."""
+    if layout.dimensions == 2:
+        return {"yaw": 0, "pitch": 0}
+    return {} if anatomy.pairs(layout) else {"yaw": np.pi}
+
+
+def _dense(layer: nnx.Linear, x: Float[Array, "batch time features"]) -> Tokens:
+    return layer(x.reshape(-1, x.shape[2])).reshape(-1, x.shape[1], layer.out_features)
+
+
+def _rms_norm(x: Tokens) -> Tokens:
+    return x * jax.lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-5)
+
+
+def _normal(gain: float = 1.0) -> nnx.Initializer:
+    return nnx.initializers.variance_scaling(gain**2, "fan_in", "normal")

@@ -1,0 +1,29 @@
+"""Vectors and bones. Sums over x, y and z are written out, which XLA fuses where it would not a tiny matmul."""
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from skeljax.preprocess import anatomy
+from skeljax.skeleton import Layout
+
+Joints = Float[Array, "frames bodies joints 3"]
+
+
+def norm(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array, "*shape 1"]:
+    """Lengths, smoothly kept from falling below `least`."""
+    return jnp.sqrt(vectors[..., :1] ** 2 + vectors[..., 1:2] ** 2 + vectors[..., 2:] ** 2 + least**2)
+
+
+def unit(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array, "*shape 3"]:
+    """Directions, which fade to zero for vectors shorter than `least`."""
+    return vectors / norm(vectors, least)
+
+
+def transform(points: Float[Array, "*shape 3"], matrix: Float[Array, "3 3"]) -> Float[Array, "*shape 3"]:
+    """`matrix @ point` for every point."""
+    return points[..., :1] * matrix[:, 0] + points[..., 1:2] * matrix[:, 1] + points[..., 2:] * matrix[:, 2]
+
+
+def bone_vectors(joints: Float[Array, "*shape joints 3"], layout: Layout) -> Float[Array, "*shape joints 3"]:
+    """From each joint's parent to the joint. The root's is zero."""
+    return joints - joints[..., anatomy.parents(layout), :]

@@ -1,0 +1,101 @@
+"""The default recipe: a size and schedule from the amount of data, the optimiser and the loss."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+
+from skeljax.data.batches import Batch
+from skeljax.models.multistream import MultiStream
+from skeljax.preprocess import augment
+from skeljax.training.step import Scalar
+
+MIRRORED = 0.3
+SMOOTHING = 0.1
+WEIGHT_DECAY = 0.1
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    depth: int
+    width: int
+
+
+def plan(clips: int) -> Plan:
+    """The schedule and size for this many training clips, interpolated between a few sizes on a log scale."""
+
+    def at(*values: float) -> float:
+        return float(np.exp(np.interp(np.log(clips), np.log([20, 250, 1000, 40_000]), np.log(values))))
+
+    return Plan(
+        epochs=max(10, round(at(15_000, 80_000, 400_000, 5_000_000) / clips)),
+        batch_size=min(clips, 16 * round(at(2, 2, 4, 16))),
+        learning_rate=round(at(6e-3, 6e-3, 6e-3, 4e-3), 4),
+        depth=round(at(2, 2, 2, 3)),
+        width=16 * round(at(4, 4, 4, 6)),
+    )
+
+
+def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
+    """Muon inside the branches and AdamW elsewhere, at a rate that rises for a twentieth of the steps and falls to 0."""
+    warmup = steps // 20
+
+    def rate(step: Array) -> Array:
+        return learning_rate * jnp.minimum((step + 1) / (warmup + 1), (steps - step) / (steps - warmup))
+
+    def hidden(params: PyTree) -> PyTree:
+        def numbers(path: tuple, leaf: Array) -> optax.contrib.MuonDimensionNumbers | None:
+            name = jax.tree_util.keystr(path)
+            inner = leaf.ndim == 2 and "branches" in name and "stem" not in name
+            return optax.contrib.MuonDimensionNumbers() if inner else None
+
+        return jax.tree.map_with_path(numbers, params)
+
+    return optax.contrib.muon(
+        rate,
+        ns_steps=3,
+        beta=0.9,
+        weight_decay=WEIGHT_DECAY,
+        adam_b2=0.99,
+        adam_weight_decay=WEIGHT_DECAY,
+        muon_weight_dimension_numbers=hidden,
+        consistent_rms=0.2,
+    )
+
+
+def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
+    """The weighted sums of loss and accuracy over a batch, which is augmented, partly mirrored and mixed.
+
+    Each stream must classify alone, so that together they act as an ensemble.
+
+    A mirror can change a class, as from waving left to waving right. So a mirrored clip counts only as far as the
+    stream itself believes its label. Where real clips say otherwise, that belief and with it the pull go to zero.
+    """
+    joints, lengths = batch.inputs
+    draw_key, preprocess_key, network_key = jax.random.split(key, 3)
+    chance, share = jax.random.uniform(draw_key, (2, len(joints)))
+    mirrored, share = chance < MIRRORED, 0.5 * share**1.5
+    joints = jax.vmap(lambda clip, flip: jnp.where(flip, augment.mirror(clip, model.layout), clip))(joints, mirrored)
+    inputs = model.preprocess_batch(joints, lengths, preprocess_key)
+    inputs = jax.vmap(augment.mix)(inputs, _partner(inputs), share)
+    logits = model.head(model.embed_streams(inputs, network_key))
+    scores = jax.nn.log_softmax(logits)
+
+    def loss(labels: Array, weights: Array, mirrored: Array) -> Float[Array, "streams batch"]:
+        score = jnp.sum(scores * jax.nn.one_hot(labels, logits.shape[-1]), -1)
+        belief = jnp.where(mirrored, jax.lax.stop_gradient(jnp.exp(score)), 1)
+        return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.mean(-1))
+
+    own = (batch.labels, batch.weights, mirrored)
+    losses = augment.mix(loss(*own), loss(*map(_partner, own)), share)
+    return losses.mean(0).sum(), jnp.sum((logits.mean(0).argmax(-1) == batch.labels) * batch.weights)
+
+
+def _partner(rows: Array) -> Array:
+    return jnp.roll(rows, 1, 0)
