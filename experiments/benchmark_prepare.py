@@ -3,7 +3,7 @@
     python experiments/benchmark_prepare.py --clips=56880 --scratch=/some/disk
 
 The folder holds hard links to a few hundred distinct files, so it is read from the page cache: this measures the
-processor and not the disk. The zip is really written, at about 110 KB a clip, and the store takes 30 KB a clip.
+processor and not the disk. The zip is really written, at about 100 KB a clip, and the store takes 23 KB a clip.
 """
 
 import itertools

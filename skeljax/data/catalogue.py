@@ -1,12 +1,13 @@
 """Which files the sources hold, and what their paths or a manifest say of each. No recording is read here."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skeljax.data.dataset import Skipped
-from skeljax.data.files import File, Files
+from skeljax.data.files import File, Files, path_prefix
 from skeljax.data.manifest import Entry, is_manifest, read_manifest
 from skeljax.data.names import SPLITS, Exclusions, Pattern, merge
 from skeljax.data.options import ReadOptions
@@ -48,7 +49,7 @@ def _entries(source: Path, options: ReadOptions, files: Files) -> list[Entry]:
         raise SkeljaxError(f"{source}: no such file or folder")
     if file and file.suffix != ".zip":
         return read_manifest(file, files) if is_manifest(file, files) else [Entry(file, file.name)]
-    found, folder = _recordings(source, options, files), (source / "_").as_posix().removesuffix("_")
+    found, folder = _recordings(source, options, files), path_prefix(source)
     entries: list[Entry] = []
     # A zip often wraps everything in a folder, perhaps beside a stray file. Names start inside that folder.
     while True:
@@ -58,40 +59,35 @@ def _entries(source: Path, options: ReadOptions, files: Files) -> list[Entry]:
                 return read_manifest(file, files)
         inner = {file.path[len(folder) :].partition("/")[0] for file in found} - {file.name for file in loose}
         if len(inner) != 1 or 2 * len(loose) >= len(found):
-            return entries + _named(
-                found, folder, Path(folder).name if source.is_dir() and Path(folder) != source else ""
-            )
+            break
         entries += [Entry(file, file.name) for file in loose]
         folder += f"{inner.pop()}/"
         found = [file for file in found if file.path.startswith(folder)]
-
-
-def _named(found: list[File], folder: str, only_class: str) -> list[Entry]:
+    # Unlike a zip's wrapper, a folder's only subfolder names its only class.
+    only_class = Path(folder).name if source.is_dir() and folder != path_prefix(source) and not inner else ""
     names = [file.path[len(folder) :] for file in found]
-    parents = [name.rpartition("/")[0] for name in names]
-    guesses = (
-        {parent: _from_folders(parent) for parent in set(parents)} if any(parents) else {"": _from_folders(only_class)}
-    )
-    return [
-        Entry(file, name, guessed=guesses[parent]) for file, name, parent in zip(found, names, parents, strict=True)
-    ]
+    guesses = [_from_folders(name.rpartition("/")[0] or only_class) for name in names]
+    return entries + [Entry(file, name, guessed=guess) for file, name, guess in zip(found, names, guesses, strict=True)]
 
 
 def _recordings(source: Path, options: ReadOptions, files: Files) -> list[File]:
     found = list(files.within(source))
     for archive in [file for file in found if file.suffix == ".zip" and not file.archive]:
         found += files.within(Path(archive.path))
-    settings = {Path(str(path)).name: path for path in (options.layout, options.exclude) if Path(str(path)).is_file()}
+    settings = {
+        Path(path).name: Path(path).resolve() for path in (options.layout, options.exclude) if isinstance(path, str)
+    }
     return sorted(
         file
         for file in found
         if file.suffix in SUFFIXES
         and file.name != INDEX
         and not _NOTES.match(file.name)
-        and not (file.name in settings and Path(file.path).resolve() == Path(str(settings[file.name])).resolve())
+        and not (file.name in settings and Path(file.path).resolve() == settings[file.name])
     )
 
 
+@functools.lru_cache(maxsize=1)
 def _from_folders(path: str) -> ClipInfo:
     """`wave`, `train/wave` and `wave/train` name a class. Of several other folders, any one might."""
     folders = [folder for folder in path.split("/") if folder]

@@ -57,7 +57,7 @@ class Files(contextlib.ExitStack):
                 continue
             visited.add(real)
             folders[:] = sorted(name for name in folders if not _hidden(name))
-            prefix = Path(folder, "_").as_posix().removesuffix("_")
+            prefix = path_prefix(Path(folder))
             yield from (_on_disk(prefix + name) for name in names if not _hidden(name))
 
     def open(self, file: File) -> IO[bytes]:
@@ -68,8 +68,10 @@ class Files(contextlib.ExitStack):
         return archive.open(members[file.path[len(file.archive) + 1 :]])
 
     def read(self, file: File, size: int | None = None) -> bytes:
+        if not file.size:  # opening a pipe would block
+            return b""
         with readable(), self.open(file) as stream:
-            return stream.read(size or file.size) if file.size else b""
+            return stream.read(size or file.size)
 
     def _member(self, archive: str, name: str) -> File:
         info = self._index(archive)[1][name]
@@ -82,6 +84,11 @@ class Files(contextlib.ExitStack):
             members = {info.filename.replace("\\", "/").removeprefix("./"): info for info in archive.infolist()}
             self._archives[path] = archive, {name: info for name, info in members.items() if not name.endswith("/")}
         return self._archives[path]
+
+
+def path_prefix(folder: Path) -> str:
+    """What the paths of the files in a folder begin with: `data/` for `data`, and nothing for `.`."""
+    return (folder / "_").as_posix().removesuffix("_")
 
 
 @contextlib.contextmanager

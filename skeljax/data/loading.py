@@ -1,8 +1,13 @@
 """Reading and cleaning the files of a catalogue, on every core when there is much to read."""
 
 import collections
+import contextlib
 import functools
+import multiprocessing
+import os
+import threading
 from collections.abc import Generator, Iterator
+from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +27,7 @@ from skeljax.skeleton import ClipInfo, Layout
 
 PARALLEL_BYTES = 32 * 2**20  # less than this is read before workers would have started
 TASK_BYTES = 8 * 2**20
+MAX_WORKERS = 12  # each holds the index of every zip, and one process writes for all
 
 
 class Loaded(NamedTuple):
@@ -46,7 +52,7 @@ def load(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result
     pickles = any(entry.file.suffix in PICKLE_SUFFIXES for entry in entries)
     if size < PARALLEL_BYTES or len(tasks) == 1 or pickles or (cores := available_cores()) == 1:
         return _load_here(entries, reader, files)
-    return _load_in_workers(tasks, reader, min(cores, len(tasks), 8))
+    return _load_in_workers(tasks, reader, min(cores, len(tasks), MAX_WORKERS))
 
 
 def _tasks(entries: list[Entry]) -> list[list[Entry]]:
@@ -65,7 +71,9 @@ def _load_in_workers(tasks: list[list[Entry]], reader: Reader, workers: int) -> 
     # Unlike the standard library's pool, loky's neither forks nor runs the user's script again.
     from joblib.externals import loky
 
-    pool = loky.ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"})
+    lifeline, held = multiprocessing.Pipe(duplex=False)
+    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    pool = loky.ProcessPoolExecutor(workers, initializer=_end_with_parent, initargs=(lifeline,), env=one_thread)
     running: collections.deque[loky.Future] = collections.deque()
     try:
         for task in tasks:
@@ -78,6 +86,19 @@ def _load_in_workers(tasks: list[list[Entry]], reader: Reader, workers: int) -> 
         raise SkeljaxError("a process that was reading files died, perhaps for lack of memory; run again") from None
     finally:
         pool.shutdown(kill_workers=bool(running))
+        held.close()
+        lifeline.close()
+
+
+def _end_with_parent(lifeline: Connection) -> None:
+    """The pipe closes however the parent ends, so a parent that is killed leaves no workers behind."""
+
+    def watch() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _load_task(entries: list[Entry], reader: Reader) -> list[Result]:

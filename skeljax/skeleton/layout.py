@@ -39,7 +39,7 @@ class Layout:
         """The inverse of `dataclasses.asdict`. A 2D layout may leave out z's scale and offset."""
         name = entries["name"]
         if unknown := entries.keys() - {field.name for field in fields(cls)}:
-            raise SkeljaxError(f"layout {name}: unknown key {min(unknown)!r}; see docs/data.md for the keys")
+            raise SkeljaxError(f"layout {name}: unknown key {min(unknown)!r}; see docs/formats.md for the keys")
         channels = str(entries.get("channels", "xyz")).lower()
 
         def per_axis(key: str, default: float) -> tuple[float, ...]:

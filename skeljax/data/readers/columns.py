@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from skeljax.data.names import folded
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Layout, builtin_layouts
 
@@ -19,8 +20,9 @@ _SYNONYMS = {
     **dict.fromkeys(("footindex", "bigtoe"), "foot"),
     "spinechest": "chest",
 }
-_ROLES = {
-    "time": r"(time|timestamp|t|seconds|secs?)(in)?(?P<unit>s|secs?|seconds|ms|msec|millis|milliseconds|us|usec|ns)?",
+ROLES = {
+    "time": r"((elapsed|relative|frame|device|video|system|unix)?time(stamp)?|t|seconds|secs?)"
+    r"(in)?(?P<unit>s|secs?|seconds|ms|msec|millis|milliseconds|us|usec|ns)?",
     "frame": r"frame(s|id|idx|index|no|num|number|count)?",
     "body": r"((body|person|track|tracking|skeleton|user)(id|idx|index|no|number)?)",
     "joint": r"(joint|landmark|keypoint)(id|idx|index|name|type)?",
@@ -82,7 +84,7 @@ def find_column(header: Sequence[str], role: str, stated: str | None = None) -> 
     """The column with a role: time, frame, body, joint or label. An option may state it by name or by index."""
     names = [_squashed(name) for name in header]
     if stated is None:
-        found = [column for column, name in enumerate(names) if re.fullmatch(_ROLES[role], name)]
+        found = [column for column, name in enumerate(names) if re.fullmatch(ROLES[role], name)]
         if len(found) > 1 and role in ("time", "body"):
             raise SkeljaxError(f"both {header[found[0]]!r} and {header[found[1]]!r} may be it; give --{role}_column")
         return found[0] if found else None
@@ -96,9 +98,9 @@ def find_column(header: Sequence[str], role: str, stated: str | None = None) -> 
 
 
 def time_unit_named(name: str) -> str | None:
-    if re.fullmatch(_ROLES["frame"], _squashed(name)):
+    if re.fullmatch(ROLES["frame"], _squashed(name)):
         return "frames"
-    match = re.fullmatch(_ROLES["time"], _squashed(name))
+    match = re.fullmatch(ROLES["time"], _squashed(name))
     return _TIME_UNITS[match["unit"][:2]] if match and match["unit"] else None
 
 
@@ -118,7 +120,7 @@ def _first_number(numbers: list[int], layout: Layout) -> int:
 
 
 def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+", name)]
+    return [folded(word) for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+", name)]
 
 
 def _key(words: list[str]) -> str:

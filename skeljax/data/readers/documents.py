@@ -79,7 +79,7 @@ def _from_frames(frames: list[Any], layout: Layout | None, options: ReadOptions)
     values, ids = into_slots(poses, np.array([index for index, _ in found]), names, len(frames))
     recording = from_array(values, require_layout(layout, poses.shape[1]), options=options)
     stamps: list[Any] = [frame.get("time") if isinstance(frame, dict) else None for frame in frames]
-    times = numeric(stamps).astype(float) if _any_of(stamps, int | float) else None
+    times = numeric(stamps).astype(float) if stamps.count(None) < len(stamps) else None
     if times is not None and not (times.ndim == 1 and (np.abs(times) < 1e12).all() and (np.diff(times) >= 0).all()):
         raise SkeljaxError('every frame needs a "time" in seconds, never decreasing, or none may have one')
     return dataclasses.replace(recording, ids=ids, times=times, reading="JSON: a list of bodies for each frame")

@@ -132,7 +132,7 @@ def test_image_landmarks_need_the_image_size():
 
 def test_json_frames_may_be_empty_timed_and_named(tmp_path):
     points = [dict(zip("xyz", joint, strict=True)) for joint in JOINTS[0].tolist()]
-    frames = [{"time": 1.0, "bodies": [{"id": 7, "joints": [None, *points[1:]]}]}, {"time": 1.5, "bodies": []}]
+    frames = [{"time": 1.0, "bodies": [{"id": 7, "joints": [None, *points[1:]]}]}, {"time": "1.5", "bodies": []}]
     recording = read_recording(save(tmp_path / "a.json", json.dumps(frames)), OPTIONS)
     assert (recording.ids[0, 0], recording.times.tolist()) == (7, [1, 1.5])
     assert_array_equal(recording.joints[0, 0, 1:], JOINTS[0, 1:])

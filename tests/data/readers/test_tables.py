@@ -111,6 +111,7 @@ def test_bare_rows_of_frames_bodies_or_joints(frames, bodies, values, leading, a
 
 def test_the_header_that_pandas_gives_is_no_frame():
     assert_array_equal(parse(table([range(75), *ROWS])).joints[:, 0], JOINTS)
+    assert_array_equal(parse(table([range(76), *([9, *row] for row in ROWS)]), leading_columns=1).joints[:, 0], JOINTS)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_the_header_that_pandas_gives_is_no_frame():
     [
         ("time", [5, 5.1, 5.2, 5.4], {}),
         ("Timestamp", [1700000000000 + step for step in (0, 100, 200, 400)], {}),
-        ("time (us)", [0, 1e5, 2e5, 4e5], {}),
+        ("device_time (us)", [0, 1e5, 2e5, 4e5], {}),
         ("frame", [7, 8, 9, 11], {"fps": 10}),
         ("clock", [0, 1e6, 2e6, 4e6], {"time_column": "clock", "time_unit": "ticks"}),
         ("time", ["9:59:59.9", "10:00:00.0", "10:00:00.1", "10:00:00.3"], {}),
