@@ -42,9 +42,7 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
         f"{folder / 'report.html'}"
         for folder, run in runs.items()
     ]
-    return "\n".join(
-        [*lines, _SYNTHETIC]
-    )
+    return "\n".join([*lines, _SYNTHETIC])
 
 
 def prediction(result: Any) -> str:

@@ -8,11 +8,12 @@ from flax import nnx
 
 from skeljax.errors import SkeljaxError
 from skeljax.models.custom import CustomNetwork
+from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.models.paper import PaperNetwork
 from skeljax.skeleton import Layout
 
-_NETWORKS: dict[str, Any] = {"paper": PaperNetwork}
+_NETWORKS: dict[str, Any] = {"multistream": MultiStream, "paper": PaperNetwork}
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from skeljax.data.dataset import Dataset
+from skeljax.errors import SkeljaxError
 from skeljax.models.forward import Inputs
 from skeljax.models.network import Network
 from skeljax.runs.config import STREAMS, TrainOptions
-from skeljax.training import paper
+from skeljax.training import multistream, paper
 from skeljax.training.stage import Stage
 from skeljax.training.step import cross_entropy
 
@@ -42,14 +43,34 @@ def _paper(training: Dataset, options: TrainOptions) -> Recipe:
 
 
 def _multistream(training: Dataset, options: TrainOptions) -> Recipe:
-    raise NotImplementedError(STREAMS)
+    if options.precision == "bfloat16":
+        raise SkeljaxError("--precision=bfloat16 is for --model=paper; the multi-stream network runs in float32")
+    plan = multistream.plan(len(training))
+    schedule, steps = _settle(len(training), options, plan.epochs, plan.batch_size, plan.learning_rate)
+    optimizer = multistream.optimizer(schedule["learning_rate"], steps)
+    stage = Stage("multistream", multistream.objective, optimizer, steps, schedule["batch_size"], _trained(options))
+    network = {
+        "bodies": _bodies(training),
+        "streams": [name for name in STREAMS if name in (options.streams or STREAMS)],
+        "depth": options.depth or plan.depth,
+        "width": options.width or plan.width,
+    }
+    return Recipe(network, (stage,), schedule, for_windows={"windows": True})
 
 
 def _custom(training: Dataset, options: TrainOptions) -> Recipe:
     schedule, steps = _settle(len(training), options, epochs=50, batch_size=32, learning_rate=3e-3)
     rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
-    stage = Stage("custom", cross_entropy(_logits), optax.adamw(rate), steps, schedule["batch_size"], looped=False)
-    return Recipe({"bodies": int(training.extents["bodies"].max())}, (stage,), schedule)
+    stage = Stage(
+        "custom",
+        cross_entropy(_logits),
+        optax.adamw(rate),
+        steps,
+        schedule["batch_size"],
+        _trained(options),
+        looped=False,
+    )
+    return Recipe({"bodies": _bodies(training)}, (stage,), schedule)
 
 
 def _settle(
@@ -59,6 +80,14 @@ def _settle(
     epochs, batch_size = options.epochs or epochs, min(options.batch_size or batch_size, clips)
     schedule = {"epochs": epochs, "batch_size": batch_size, "learning_rate": options.learning_rate or learning_rate}
     return schedule, -(-epochs * clips // batch_size)
+
+
+def _bodies(training: Dataset) -> int:
+    return int(training.extents["bodies"].max())
+
+
+def _trained(options: TrainOptions) -> nnx.filterlib.Filter:
+    return nnx.All(nnx.Param, nnx.PathContains("head")) if options.freeze else nnx.Param
 
 
 def _logits(network: Network, inputs: Inputs, key: PRNGKeyArray) -> Float[Array, "batch classes"]:

@@ -87,7 +87,9 @@ def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Flo
         return jax.lax.fori_loop(start, count, functools.partial(step, batches, seed, first, count), carried)
 
     specs = (PartitionSpec(None, AXIS), *[PartitionSpec()] * 5)
-    program = jax.shard_map(loop if task.looped else step, mesh=mesh, in_specs=specs, out_specs=specs[1], check_vma=False)
+    program = jax.shard_map(
+        loop if task.looped else step, mesh=mesh, in_specs=specs, out_specs=specs[1], check_vma=False
+    )
     compiled = jax.jit(program, donate_argnums=5)
 
     def run(state: TrainState, batches: Batch, seed: int, first: int, count: int) -> PyTree:

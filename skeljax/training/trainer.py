@@ -28,10 +28,9 @@ def train_stages(
     training: Dataset,
     validation: Dataset,
     classes: Sequence[str],
-    *,
     seed: int,
     folder: Path,
-    prefix: str = "",
+    prefix: str,
 ) -> tuple[Network, History]:
     """The trained network and its curves. Validation is only watched: the last weights are the ones that count."""
     known = np.flatnonzero(encode_labels(validation, classes) >= 0)

@@ -120,8 +120,9 @@ def _model_and_layout(
 
 
 def _inherited_options(parent: Architecture, recipe: Recipe) -> dict[str, Any]:
-    """The parent's network, but for what follows from the new data."""
-    return parent.options | {name: recipe.network[name] for name in ("bodies", "pairs") if name in recipe.network}
+    """The parent's network, with room for a second body if the new data has one."""
+    needs_two = recipe.network.get("bodies") == 2
+    return parent.options | ({"bodies": 2} if needs_two else {})
 
 
 def _without_inherited(

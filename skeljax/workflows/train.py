@@ -28,7 +28,7 @@ from skeljax.models.network import Output
 from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, save_card, save_weights
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import Clip
-from skeljax.workflows.fitting import Fitted, calibrated, fit_split
+from skeljax.workflows.fitting import Fitted, fit_split
 from skeljax.workflows.job import Job, plan_job
 from skeljax.workflows.scoring import Verdicts, find_actions, score_detection, write_predictions
 
@@ -89,7 +89,7 @@ def _tested(job: Job, fitted: Fitted) -> tuple[Fitted, dict[str, Verdicts], dict
     outputs = {side: fitted.recognizer().outputs(dataset)[2] for side, dataset in sides.items()}
     if not np.isfinite(outputs["train"].logits).all():
         raise SkeljaxError("the trained model gives NaN; train into another --out with a lower --learning_rate")
-    fitted = calibrated(fitted, sides["validation"], outputs["validation"].logits)
+    fitted = fitted.calibrated(sides["validation"], outputs["validation"].logits)
     card, dataset = fitted.card, job.split.dataset
     verdicts = {side: Verdicts(sides[side], outputs[side].logits, card.classes, card.temperature) for side in SIDES}
     scores = score_detection(find_actions(fitted.recognizer(), dataset, whole_recordings(dataset, sides["test"])))
@@ -127,7 +127,7 @@ def _cross_validated(
     verdicts["test"] = Verdicts(tested, np.concatenate(logits), classes)
     # The model that is kept is scored on nothing, so these clips may serve as its validation.
     return (
-        calibrated(fitted, tested, verdicts["test"].logits),
+        fitted.calibrated(tested, verdicts["test"].logits),
         verdicts,
         {"folds": summaries} | score_detection(timelines),
     )

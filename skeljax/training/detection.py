@@ -1,0 +1,40 @@
+"""What detection learns from the training clips: how long actions are, how much they move, and who takes part."""
+
+import numpy as np
+from jaxtyping import Float
+
+from skeljax.data import windows
+from skeljax.data.batches import encode_labels
+from skeljax.data.dataset import Dataset
+from skeljax.runs.card import Detection
+
+MEASURED_CLIPS = 4096  # enough to tell how much each class moves
+LEAST_BACKGROUND = 0.02  # of the windows: with fewer unlabelled ones, "nothing" cannot be learnt
+_NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
+
+
+def describe_actions(training: Dataset, classes: tuple[str, ...]) -> Detection:
+    """The settings with which a classifier of trimmed clips detects."""
+    labels, moments = encode_labels(training, classes), windows.middles(training, windows.MOMENT)
+    least_motion, paired = [], []
+    for label in range(len(classes)):
+        clips = np.flatnonzero(labels == label)
+        clips = clips[:: 1 + len(clips) * len(classes) // MEASURED_CLIPS]
+        motions = windows.motion(moments.gather(clips, windows.MOMENT_FRAMES, 1)[0][:, :, 0])
+        least_motion.append(float(np.quantile(motions, 0.1)) / 2 if len(clips) else _NEVER)
+        paired.append(bool(2 * np.sum(training.extents["bodies"][clips] > 1) > len(clips)))
+    lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
+    return Detection(lengths.tolist(), least_motion, paired)
+
+
+def window_seconds(training: Dataset) -> float:
+    """The length of a detector's window. It waits for half of it, so longer actions are seen in parts."""
+    return float(np.clip(np.median(_durations(training)), 1, 2))
+
+
+def has_background(examples: Dataset) -> bool:
+    return bool(np.sum(examples.column("label") == windows.NOTHING) > LEAST_BACKGROUND * len(examples))
+
+
+def _durations(dataset: Dataset) -> Float[np.ndarray, " clips"]:
+    return dataset.extents["frames"] / dataset.extents["fps"]
