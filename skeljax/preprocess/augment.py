@@ -98,7 +98,8 @@ def random_stretch(key: PRNGKeyArray, joints: Joints, *, axes: float = 0.15, mot
 
 def random_noise(key: PRNGKeyArray, joints: Joints, layout: Layout, *, size: float = 0.04) -> Joints:
     """A tracker's jitter: uniform noise of a random level up to `size`, with a twentieth of it five times as large."""
-    drawn = _signed(key, joints.size // 3 + 1, 4)
+    words = jax.random.bits(key, (joints.size // 3 + 1,), jnp.uint32)  # slow to draw, so each gives four numbers
+    drawn = (jax.lax.bitcast_convert_type(words, jnp.int8) + 0.5) / 128
     level, noise = size * jnp.abs(drawn[0, 0]), drawn[1:].reshape(*joints.shape[:-1], 4)
     jitter = noise[..., :3] * jnp.where(noise[..., 3:] > 0.9, 5 * level, level) * _axes(layout)
     return joints + jitter * present(joints)[:, None, None]

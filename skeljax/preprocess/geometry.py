@@ -9,9 +9,13 @@ from skeljax.skeleton import Layout
 Joints = Float[Array, "frames bodies joints 3"]
 
 
+def dot(first: Float[Array, "*shape 3"], second: Float[Array, "*shape 3"]) -> Float[Array, "*shape 1"]:
+    return first[..., :1] * second[..., :1] + first[..., 1:2] * second[..., 1:2] + first[..., 2:] * second[..., 2:]
+
+
 def norm(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array, "*shape 1"]:
     """Lengths, smoothly kept from falling below `least`."""
-    return jnp.sqrt(vectors[..., :1] ** 2 + vectors[..., 1:2] ** 2 + vectors[..., 2:] ** 2 + least**2)
+    return jnp.sqrt(dot(vectors, vectors) + least**2)
 
 
 def unit(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array, "*shape 3"]:

@@ -38,7 +38,7 @@ def body_size(joints: Joints, layout: Layout) -> Float[Array, ""]:
 
     The mean is weighted by length, so that fingers, eyes and absent bodies count for little or nothing.
     """
-    lengths = jnp.linalg.norm(bone_vectors(joints, layout), axis=-1).mean(0)
+    lengths = norm(bone_vectors(joints, layout), 0).mean(0)
     total = lengths.sum()
     return jnp.where(total > 0, 3 * jnp.sum(lengths**2) / jnp.where(total > 0, total, 1), 1)
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from skeljax.preprocess import anatomy
-from skeljax.preprocess.geometry import Joints, bone_vectors, norm, unit
+from skeljax.preprocess.geometry import Joints, bone_vectors, dot, norm, unit
 from skeljax.preprocess.normalize import centre, present
 from skeljax.skeleton import Layout
 
@@ -28,7 +28,7 @@ def bone_stream(joints: Joints, layout: Layout) -> Stream:
     """Each bone's direction, and the cosine of its angle with the bone before it."""
     directions = unit(bone_vectors(joints, layout), 0.01)
     before = directions[:, :, anatomy.parents(layout)]
-    return _rows(joints, directions, jnp.sum(directions * before, -1))
+    return _rows(joints, directions, dot(directions, before))
 
 
 def motion_stream(joints: Joints, layout: Layout) -> Stream:

@@ -43,7 +43,7 @@ def plan(clips: int) -> Plan:
 
 
 def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
-    """Muon inside the branches and AdamW elsewhere, at a rate that rises for a twentieth of the steps and falls to 0."""
+    """Muon inside the branches and AdamW elsewhere, at a rate that rises briefly and then falls linearly to 0."""
     warmup = steps // 20
 
     def rate(step: Array) -> Array:
@@ -98,4 +98,4 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
 
 
 def _partner(rows: Array) -> Array:
-    return jnp.roll(rows, 1, 0)
+    return rows[::-1]
