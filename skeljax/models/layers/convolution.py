@@ -48,10 +48,8 @@ class ConvStack(nnx.Module):
                 x = block(grid, self.precision, x, kernel, bias)
             return x
 
-        count = images.shape[0]
-        return _in_chunks(convolve, images.reshape(count, first_grid.height * first_grid.width)).reshape(
-            count, self.features
-        )
+        count, height, width = images.shape
+        return _in_chunks(convolve, images.reshape(count, height * width)).reshape(count, self.features)
 
 
 def _transformed(grid: Grid, kernel: Float[Array, "3 3 inputs outputs"]) -> Float[Array, "products inputs outputs"]:
