@@ -14,7 +14,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import anatomy, augment
 from skeljax.preprocess.geometry import Joints
-from skeljax.preprocess.normalize import normalize, present
+from skeljax.preprocess.normalize import normalize_clip, present
 from skeljax.preprocess.streams import STREAMS
 from skeljax.skeleton import Layout
 
@@ -60,7 +60,7 @@ class MultiStream(Network):
     ) -> Float[Array, "perspectives samples bodies features"]:
         if key is None:
             clip = augment.resample(joints, length, np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32))
-            clips = [normalize(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
+            clips = [normalize_clip(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
         else:
             clips = [self._augment(key, joints, length)]
         return jnp.stack([jnp.concatenate(self._features(clip), -1) for clip in clips])
@@ -89,7 +89,7 @@ class MultiStream(Network):
         layout, keys = self.layout, jax.random.split(key, 7)
         pace = {"crop": 2 * _MARGIN, "warp": 0.15} if self.windows else {}
         clip = augment.random_resample(keys[0], joints, length, count=SAMPLES, **pace)
-        clip = normalize(_from_body(clip, jax.random.bernoulli(keys[1])), layout)
+        clip = normalize_clip(_from_body(clip, jax.random.bernoulli(keys[1])), layout)
         clip = augment.random_rebuild(keys[2], clip, layout)
         clip = augment.random_hide_joints(keys[3], clip, layout)
         clip = augment.random_stretch(keys[4], clip)

@@ -37,7 +37,7 @@ def random_resample(
     *,
     count: int,
     crop: float = 0.15,
-    warp: float = 0.6,
+    warp: float = 0.5,
     half_rate: float = 0.25,
 ) -> Float[Array, "count bodies joints 3"]:
     """Cuts up to `crop` from each end, varies the pace by two waves of height `warp`, and may halve the frame rate."""
@@ -61,7 +61,7 @@ def random_rotate(
     key: PRNGKeyArray, joints: Joints, *, yaw: float = 0.6, pitch: float = 0.2, roll: float = 0.12
 ) -> Joints:
     """Another viewpoint, with each angle uniform within its limit. For 2D data, give a yaw and pitch of 0."""
-    return rotate(joints, _signed(key, 3) * np.float32([yaw, pitch, roll]))
+    return rotate(joints, _signed(key, 3) * np.array([yaw, pitch, roll], np.float32))
 
 
 def rebuild(
@@ -117,7 +117,7 @@ def random_hide_joints(key: PRNGKeyArray, joints: Joints, layout: Layout, *, rat
 
 def mirror(joints: Joints, layout: Layout) -> Joints:
     """The same action with the other side of the body. That may be another class, so it has no random form."""
-    return joints[:, :, anatomy.opposites(layout)] * np.float32([-1, 1, 1])
+    return joints[:, :, anatomy.opposites(layout)] * np.array([-1, 1, 1], np.float32)
 
 
 def mix(first: Float[Array, "*shape"], second: Float[Array, "*shape"], share: Float[ArrayLike, ""]) -> Array:
@@ -130,4 +130,4 @@ def _signed(key: PRNGKeyArray, *shape: int) -> Array:
 
 
 def _axes(layout: Layout) -> Float[np.ndarray, "3"]:
-    return np.float32([1, 1, layout.dimensions == 3])
+    return np.array([1, 1, layout.dimensions == 3], np.float32)

@@ -12,7 +12,7 @@ from skeljax.skeleton import Layout
 _X, _Y, _ = np.eye(3, dtype=np.float32)
 
 
-def normalize(joints: Joints, layout: Layout) -> Joints:
+def normalize_clip(joints: Joints, layout: Layout) -> Joints:
     """The clip centred on its first body, in units of body size and, in 3D, along that body's `body_axes`.
 
     All frames and bodies get the same transform, so falls, travel and the bodies' relative position are kept.

@@ -92,7 +92,7 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
         belief = jnp.where(mirrored, jax.lax.stop_gradient(jnp.exp(score)), 1)
         return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.mean(-1))
 
-    own = (batch.labels, batch.weights, mirrored)
+    own = (jnp.asarray(batch.labels), jnp.asarray(batch.weights), mirrored)
     losses = augment.mix(loss(*own), loss(*map(_partner, own)), share)
     return losses.mean(0).sum(), jnp.sum((logits.mean(0).argmax(-1) == batch.labels) * batch.weights)
 

@@ -1,0 +1,94 @@
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+from scipy.spatial.transform import Rotation
+
+from skeljax.data import synthetic
+from skeljax.data.dataset import Dataset
+from skeljax.models.multistream import Block, MultiStream
+from skeljax.skeleton import Clip, Layout, load_layout
+
+SMALL = {"depth": 2, "width": 8}
+
+
+def build(layout, **options):
+    """A network with no weight at zero, as after training."""
+    graph, shapes = jax.eval_shape(lambda: nnx.split(MultiStream(layout, 5, **SMALL | options, rngs=nnx.Rngs(0))))
+    rng = np.random.default_rng(0)
+    return nnx.merge(graph, jax.tree.map(lambda leaf: np.float32(rng.normal(0, 0.1, leaf.shape)), shapes))
+
+
+def embedder(network):
+    return jax.jit(lambda joints, lengths: network(network.preprocess_batch(joints, lengths)).embedding)
+
+
+@pytest.fixture(scope="module")
+def embed():
+    return embedder(build(load_layout("kinect_v2"), bodies=2))
+
+
+@pytest.fixture(scope="module")
+def clips():
+    layout = load_layout("kinect_v2")
+    dataset = Dataset.from_clips([Clip(synthetic.perform(action, 1), layout) for action in synthetic.ACTIONS])
+    assert set(dataset.extents["bodies"]) == {1, 2}
+    return dataset.gather(np.arange(len(dataset)), MultiStream.frames, 2)
+
+
+def test_a_clip_has_its_own_128_values_whatever_else_is_in_the_batch(embed, clips):
+    embeddings = embed(*clips)
+    assert embeddings.shape == (len(clips[0]), 128)
+    assert abs(np.diff(embeddings, axis=0)).max(1).min() > 0.01
+    alone = embed(*(np.repeat(array[3:4], len(array), 0) for array in clips))
+    np.testing.assert_allclose(alone[0], embeddings[3], atol=1e-5)
+
+
+def test_the_order_of_bodies_is_irrelevant(embed, clips):
+    np.testing.assert_allclose(embed(clips[0][:, :, ::-1], clips[1]), embed(*clips), atol=1e-5)
+
+
+def test_heading_place_and_unit_are_irrelevant(embed, clips):
+    joints, lengths = clips
+    moved = 1000 * (joints @ Rotation.from_euler("y", 2.5).as_matrix() + [3, -1, 2]) * joints.any(-1, keepdims=True)
+    np.testing.assert_allclose(embed(np.float32(moved), lengths), embed(joints, lengths), atol=1e-3)
+
+
+def test_the_partners_place_matters(embed, clips):
+    joints, lengths = clips
+    paired = joints[:, :, 1].any((1, 2, 3))
+    moved = joints.copy()
+    moved[paired, :, 1] += 0.5
+    np.testing.assert_array_equal(abs(embed(moved, lengths) - embed(joints, lengths)).max(1) > 1e-3, paired)
+
+
+def test_padding_is_never_read(embed, clips):
+    joints, lengths = clips[0].copy(), np.full_like(clips[1], 20)
+    joints[:, 20:] = np.nan
+    np.testing.assert_array_equal(embed(joints, lengths), embed(clips[0], lengths))
+
+
+@pytest.mark.parametrize(
+    ("layout", "streams"),
+    [
+        (load_layout("coco"), ("joint", "bone", "motion")),
+        (Layout("chain", ("a", "b", "c"), (-1, 0, 1)), ("joint", "motion")),
+        (Layout("point", ("a",), (-1,)), ("bone",)),
+    ],
+    ids=["coco", "chain", "point"],
+)
+def test_any_layout_and_degenerate_clips_give_finite_values(layout, streams):
+    joints = np.float32(np.random.default_rng(0).normal(size=(4, MultiStream.frames, 1, len(layout.joints), 3)))
+    joints[..., layout.dimensions :] = 0
+    joints[1], joints[2] = joints[1, 0], 0
+    network = build(layout, streams=streams, depth=4)
+    assert len(network.branches) == len(streams)
+    assert np.isfinite(embedder(network)(joints, np.int32([30, 30, 30, 1]))).all()
+
+
+def test_a_block_is_a_residual_convolution():
+    block, x = Block(8, nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(2, 6, 8)))
+    normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
+    kernel = block.convolve.kernel[...].reshape(3, 8, 8)
+    convolved = jax.lax.conv_general_dilated(normed, kernel, (1,), "SAME", dimension_numbers=("NWC", "WIO", "NWC"))
+    np.testing.assert_allclose(block(x), x + block.project(jax.nn.relu(convolved)), atol=1e-5)

@@ -1,0 +1,67 @@
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+
+from skeljax.data.batches import Batch
+from skeljax.models.multistream import MultiStream
+from skeljax.skeleton import Layout
+from skeljax.training import multistream
+from skeljax.training.step import Task, TrainState, train_step
+
+NAMES = ("pelvis", "neck", "left_shoulder", "right_shoulder", "left_hand", "right_hand", "left_foot", "right_foot")
+STICK = Layout("stick", NAMES, (-1, 0, 1, 1, 2, 3, 0, 0))
+HALF = np.float32([[0.2, 0.5, 0], [0.25, -0.1, 0], [0.1, -0.9, 0]])
+STANDING = np.float32([[0, 0, 0], [0, 0.6, 0], *(joint * [side, 1, 1] for joint in HALF for side in (-1, 1))])
+STEPS = 300
+
+
+def raised_hands(seed):
+    """Three classes: the left hand rises, the right, or both. The first two are each other's mirror image."""
+    labels = np.arange(24) % 3
+    joints = STANDING + np.random.default_rng(seed).normal(0, 0.01, (24, MultiStream.frames, 1, 8, 3))
+    rise = np.sin(np.linspace(0, np.pi, MultiStream.frames))
+    joints[labels != 1, :, 0, 4, 1] += rise
+    joints[labels != 0, :, 0, 5, 1] += rise
+    return Batch((np.float32(joints), np.full(24, MultiStream.frames)), labels, np.ones(24, np.float32))
+
+
+@pytest.fixture(scope="module")
+def trainer():
+    graph, weights = nnx.split(MultiStream(STICK, 3, streams=["joint"], depth=1, width=16, rngs=nnx.Rngs(0)))
+    task = Task(graph, multistream.objective, multistream.optimizer(1e-2, STEPS))
+    start = TrainState(weights, nnx.State({}), nnx.State({}), task.optimizer.init(weights))
+    step = jax.jit(lambda state, batch, index: train_step(task, state, batch, jax.random.key(index))[0])
+
+    def probabilities(batch):
+        state = start
+        for index in range(STEPS):
+            state = step(state, batch, index)
+        return np.asarray(predict(state, raised_hands(1).inputs))
+
+    @jax.jit
+    def predict(state, inputs):
+        network = task.merge(state)
+        return jax.nn.softmax(network(network.preprocess_batch(*inputs)).logits)
+
+    return probabilities
+
+
+def test_mirroring_leaves_left_and_right_distinct(trainer):
+    batch = raised_hands(0)
+    assert trainer(batch)[np.arange(24), batch.labels].min() > 0.75
+
+
+def test_rows_of_no_weight_teach_nothing(trainer):
+    batch = raised_hands(0)
+    kept = np.arange(24) < 9
+    wrong = batch._replace(labels=np.where(kept, batch.labels, (batch.labels + 1) % 3), weights=np.float32(kept))
+    np.testing.assert_array_equal(trainer(wrong).argmax(1), batch.labels)
+
+
+def test_more_data_gets_more_steps_and_no_smaller_a_network():
+    sizes = np.array([2, 20, 100, 1000, 10_000, 60_000, 1_000_000])
+    plans = [multistream.plan(clips) for clips in sizes]
+    assert all(0 < plan.batch_size <= clips for plan, clips in zip(plans, sizes, strict=True))
+    assert (np.diff(sizes * [plan.epochs for plan in plans]) >= 0).all()
+    assert (np.diff([plan.depth * plan.width for plan in plans]) >= 0).all()
