@@ -1,6 +1,6 @@
 """Times the paper's method in skeljax, in plain Flax layers and in PyTorch, on synthetic data.
 
-    python -m experiments.benchmark_jit --json=benchmark.json
+    python experiments/benchmark_jit.py --json=benchmark.json
 
 Training through the command takes about ten minutes a round; `--part` and `--epochs` shorten the run.
 Rivals take turns within one run, and each figure is a median. Trust the ratios more than the times.
@@ -19,9 +19,7 @@ import numpy as np
 from absl import app, flags, logging
 from flax import nnx
 
-from experiments.baselines.flax_paper import PlainClassifier, PlainExtractor
-from experiments.timing import Work, duration, interleaved, processor, run_module, seconds
-from skeljax import devices
+from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax.cores import available_cores
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
@@ -34,7 +32,8 @@ from skeljax.runtime import tune
 from skeljax.skeleton import Clip, ClipInfo, load_layout
 from skeljax.training import paper
 from skeljax.training.feed import Feed
-from skeljax.training.step import Task, TrainState, compile_chunk
+from stepping import stepper
+from timing import Work, duration, interleaved, processor, run_module, seconds
 
 PARTS = ("preprocessing", *READINGS, "command")
 _PARTS = flags.DEFINE_multi_enum("part", PARTS, PARTS, "What to time. Repeat the flag for several.")
@@ -46,6 +45,8 @@ _JSON = flags.DEFINE_string("json", None, "A file for the results.")
 
 CLASSES = 60
 STEPS = 4  # in a call, as the training loop runs several at a time
+# By default glibc hands each freed activation back to the system, which slows PyTorch by a fifth.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
 HAS_TORCH = importlib.util.find_spec("torch") is not None
 
 Rows = Iterator[tuple[str, dict[str, float]]]  # what was timed, and each rival's seconds, ours first
@@ -88,22 +89,15 @@ def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
     """The product's own step and runner. Unlike PyTorch's, their times include preprocessing."""
     stage, _ = paper.stages(1000)
     feed = Feed(stage, lambda rows: data.gather(rows, network.frames, 1), encode_labels(data, data.classes), seed=0)
-    graph, trained, statistics, frozen = nnx.split(network, stage.trains, nnx.BatchStat, ...)
-    state = devices.replicate(TrainState(trained, statistics, frozen, stage.optimizer.init(trained)), feed.mesh)
-    run, batches = compile_chunk(Task(graph, stage.objective, stage.optimizer, looped), feed.mesh), feed.load(0)
-
-    def train() -> None:
-        nonlocal state
-        state, _ = jax.block_until_ready(run(state, batches, 0, 0, STEPS))
-
+    step, batches = stepper(network, dataclasses.replace(stage, looped=looped), feed), feed.load(0)
     runner, clip = Runner(network), data[0].joints
-    return Rival(train, lambda: runner(data), lambda: runner.one(clip, len(clip)))
+    return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(clip, len(clip)))
 
 
 def torch_rival(reading: str, data: Dataset) -> Rival:
     import torch
 
-    from experiments.baselines import torch_paper
+    from baselines import torch_paper
 
     torch.set_num_threads(available_cores())
     bfloat16 = _PRECISION.value == "bfloat16"
@@ -157,7 +151,7 @@ def time_command() -> Rows:
         rivals: dict[str, Work] = {"skeljax": train}
         if HAS_TORCH:
             theirs = f"--features={features}", f"--threads={available_cores()}", *common
-            rivals["PyTorch"] = lambda: run_module("experiments.baselines.torch_train", *theirs)
+            rivals["PyTorch"] = lambda: run_module("baselines.torch_train", *theirs, **KEEP_MEMORY)
         name = f"training through the command, {sum(~is_test)} clips, {_EPOCHS.value} epochs"
         yield name, interleaved(rivals, rounds=_COMMAND_ROUNDS.value, warm=False)
 

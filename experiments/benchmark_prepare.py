@@ -6,38 +6,21 @@ The folder holds hard links to a few hundred distinct files, so it is read from 
 processor and not the disk. The zip is really written, at about 100 KB a clip, and the store takes 23 KB a clip.
 """
 
-import itertools
-import os
 import platform
 import tempfile
-import threading
-import time
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import psutil
 from absl import app, flags
 
 from skeljax.cores import available_cores
 from skeljax.data.sources import prepare
-from skeljax.data.synthetic import write_dataset
+from workload import measure, write_folder
 
 CLIPS = flags.DEFINE_integer("clips", 3000, "How many files; NTU-60 has 56,880.", lower_bound=1)
 ZIP = flags.DEFINE_bool("zip", True, "Also time a zip, which takes long to write.")
 SCRATCH = flags.DEFINE_string("scratch", None, "Where the temporary files go.")
-
-
-def write_folder(root: Path, clips: int) -> list[Path]:
-    originals = write_dataset(root / "originals")
-    numbers = itertools.product(range(1, 33), (1, 2, 3), range(1, 41), (1, 2), range(1, 61))
-    names = ("S{:03}C{:03}P{:03}R{:03}A{:03}.skeleton".format(*parts) for parts in numbers)
-    (root / "folder").mkdir()
-    paths = [root / "folder" / name for name in itertools.islice(names, clips)]
-    for path, original in zip(paths, itertools.cycle(originals)):
-        os.link(original, path)
-    return paths
 
 
 def write_zip(path: Path, members: list[Path]) -> Path:
@@ -56,31 +39,6 @@ def bare_parse(path: Path) -> np.ndarray:
             rows += lines[at + 2 : at + 27]
             at += 27
     return np.loadtxt(rows, np.float32, usecols=(0, 1, 2))
-
-
-def measure(job: Callable[[], object]) -> tuple[float, float]:
-    """Seconds, and the peak resident megabytes of this process and its workers together."""
-    process, done, peak = psutil.Process(), threading.Event(), [0]
-
-    def watch() -> None:
-        while not done.wait(0.25):
-            members = [process, *process.children(recursive=True)]
-            peak.append(sum(map(resident_bytes, members)))
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    start = time.perf_counter()
-    job()
-    seconds = time.perf_counter() - start
-    done.set()
-    return seconds, max(*peak, resident_bytes(process)) / 1e6
-
-
-def resident_bytes(process: psutil.Process) -> int:
-    try:
-        return process.memory_info().rss
-    except psutil.NoSuchProcess:
-        return 0
 
 
 def main(_: list[str]) -> None:

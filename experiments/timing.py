@@ -37,8 +37,8 @@ def interleaved(rivals: Mapping[str, Work], *, rounds: int, calls: int = 1, warm
 
 
 def run_module(module: str, *arguments: str, **environment: str) -> str:
-    """Runs `python -m module` from the repository's root in a new process, and returns what it printed."""
-    command, root = [sys.executable, "-m", module, *arguments], Path(__file__).parents[1]
+    """Runs `python -m module` from this folder in a new process, and returns what it printed."""
+    command, root = [sys.executable, "-m", module, *arguments], Path(__file__).parent
     result = subprocess.run(command, cwd=root, env=os.environ | environment, capture_output=True, text=True)
     if result.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{result.stderr}")

@@ -20,7 +20,7 @@ def tune(*, coordinator: str | None = None, processes: int = 1, process_index: i
     """
     # XLA aborts when one device waits 40 s for another, as it seems to after Ctrl-Z or a laptop's sleep.
     patience = f"--xla_cpu_collective_call_terminate_timeout_seconds={_WEEK}"
-    os.environ["XLA_FLAGS"] = f"{patience} {os.environ.get('XLA_FLAGS', '')}"
+    os.environ["XLA_FLAGS"] = f"{patience} {os.environ.get('XLA_FLAGS', '').removeprefix(patience).strip()}"
     if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.environ["XLA_FLAGS"]:  # type: ignore[attr-defined]
         try:
             jax.config.update("jax_num_cpu_devices", available_cores())

@@ -1,6 +1,6 @@
 """The paper's two stages in PyTorch, as a process to time beside `skeljax train`. It imports no JAX.
 
-python -m experiments.baselines.torch_train --features=FILE.npz --epochs=100
+cd experiments && python -m baselines.torch_train --features=FILE.npz --epochs=100
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 from absl import app, flags
 from torch import Tensor, nn
 
-from experiments.baselines.torch_paper import Both, inference, training_step
+from baselines.torch_paper import Both, inference, training_step
 
 _FEATURES = flags.DEFINE_string("features", None, "Holds features (clips, 10, 147), labels and is_test.", required=True)
 _EPOCHS = flags.DEFINE_integer("epochs", 500, "Of each stage.")

@@ -118,7 +118,8 @@ def detect(
 
     if timeline:
         check_replaceable(Path(timeline), ".png")
-    recognizer, by_class, found = _load(run, reading), _thresholds(thresholds), []
+    by_class, recognizer = _thresholds(thresholds), _load(run, reading)
+    found: list[list[Any]] = []
     if file == "-":
         events = follow_lines(recognizer.stream(thresholds=by_class), sys.stdin.buffer)
     else:

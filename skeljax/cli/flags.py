@@ -41,7 +41,7 @@ def explain(field: dataclasses.Field) -> tuple[str, str]:
     """A flag as it is typed, and what it does."""
     choices, default = "|".join(field.metadata["choices"]), field.default
     is_stated = default not in (None, ()) and not isinstance(default, bool)
-    value = default if is_stated and not choices else choices or {tuple: "A,B"}.get(value_type(field), "...")
+    value = default if is_stated and not choices else choices or ("A,B" if value_type(field) is tuple else "...")
     return f"--{field.name}" + ("" if value_type(field) is bool else f"={value}"), field.metadata["help"]
 
 

@@ -12,6 +12,7 @@ from skeljax.skeleton import ClipInfo
 NOTHING = "\0nothing"  # the label of a moment outside every segment; no file can spell it
 MOMENT = 1.0  # seconds: motion is measured over this long
 MOMENT_FRAMES = 8
+AHEAD = 1 / 3  # the share of a detector's window that comes after the moment that it judges
 STRIDE = 0.05  # seconds between training windows
 
 
@@ -32,14 +33,14 @@ def whole_recordings(dataset: Dataset, side: Dataset) -> list[str]:
 def segments_of(dataset: Dataset, recording: str) -> list[tuple[int, int, str]]:
     """Each labelled segment of a recording: its first frame, the frame after its last, and its label."""
     offset, _, bodies, _ = dataset.recordings[recording]
-    clips = np.flatnonzero(dataset.column("recording") == recording)
+    clips = np.flatnonzero(dataset.column("recording") == recording).tolist()
     starts = (dataset.extents["offset"][clips] - offset) // bodies
     ends = starts + dataset.extents["frames"][clips]
     return [(int(a), int(b), dataset.infos[clip].label) for a, b, clip in zip(starts, ends, clips, strict=True)]
 
 
 def labelled_windows(dataset: Dataset, side: Dataset, seconds: float) -> Dataset:
-    """Windows of the recordings in `side`, each labelled with what happens at its centre.
+    """Windows of the recordings in `side`, each labelled with what happens at its moment.
 
     Those that touch a segment on another side of the split are left out.
     """
@@ -53,11 +54,12 @@ def labelled_windows(dataset: Dataset, side: Dataset, seconds: float) -> Dataset
             truth[start:end] = label
         for start, end, _ in segments_of(others, name):
             barred[start + 1 : end + 1] = 1
-        centres, reach = np.arange(0, frames, max(1, round(STRIDE * fps))), max(1, round(seconds * fps / 2))
-        starts, ends = np.maximum(centres - reach, 0), np.minimum(centres + reach + 1, frames)
+        moments = np.arange(0, frames, max(1, round(STRIDE * fps)))
+        starts = np.maximum(moments - round((1 - AHEAD) * seconds * fps), 0)
+        ends = np.minimum(moments + round(AHEAD * seconds * fps) + 1, frames)
         free = np.equal(*barred.cumsum()[[starts, ends]])
         extents += [(offset + a * bodies, b - a, bodies, fps) for a, b in zip(starts[free], ends[free], strict=True)]
-        labels += truth[centres[free]].tolist()
+        labels += truth[moments[free]].tolist()
     return _with(dataset, extents, labels)
 
 

@@ -1,16 +1,16 @@
 """From one person's class probabilities, moment by moment, to events that do not flicker."""
 
-from collections import deque
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
 HOP = 0.1  # seconds between moments
-SMOOTHING = 3  # moments whose mean probability decides
+CONVINCING = 2  # moments at or above the threshold that an event needs
 PATIENCE = 4  # moments that an action may falter for and still go on
-HOLD = 0.6  # of its threshold: the probability at which an action that has begun goes on
+HOLD = 0.7  # of its threshold: the probability at which an action that has begun goes on
 
 
 class Moment(NamedTuple):
@@ -35,48 +35,60 @@ class Event(NamedTuple):
         return {name: round(value, 4) if isinstance(value, float) else value for name, value in known.items()}
 
 
+@dataclass
+class _Run:
+    """A stretch of moments in which one class holds."""
+
+    start: Moment
+    end: Moment
+    total: float = 0.0  # of its probabilities
+    moments: int = 0
+    convincing: int = 0  # moments at or above the class's threshold
+    faltered: int = 0  # moments since it last held
+
+
 class Segmenter:
-    def __init__(self, body: Hashable, classes: Sequence[str], thresholds: Float[np.ndarray, " classes"]) -> None:
-        self._body, self._classes, self._thresholds = body, classes, thresholds
-        self._recent: deque[tuple[Moment, Float[np.ndarray, " classes"]]] = deque(maxlen=SMOOTHING + PATIENCE)
-        self._event: Event | None = None
-        self._class, self._total, self._moments, self._faltered = 0, 0.0, 0, 0
-        self._end = Moment(-1, -np.inf)  # of the latest event, so far
+    """An event begins once its class has held for long enough, and convincingly. One is open at a time."""
+
+    def __init__(
+        self,
+        body: Hashable,
+        classes: Sequence[str],
+        thresholds: Float[np.ndarray, " classes"],
+        least_seconds: Sequence[float],
+    ) -> None:
+        self._body, self._classes, self._thresholds, self._least_seconds = body, classes, thresholds, least_seconds
+        self._runs: dict[int, _Run] = {}
+        self._open: tuple[int, Event] | None = None
 
     def step(self, begin: Moment, end: Moment, chances: Float[np.ndarray, " classes"], now: float) -> list[Event]:
         """Takes the probabilities of the stretch from `begin` to `end`, and gives the events that begin or close."""
-        self._recent.append((begin, chances))
-        smooth = sum(chances for _, chances in list(self._recent)[-SMOOTHING:]) / np.float64(SMOOTHING)
-        events = []
-        if self._event:
-            if self._holds(chances, self._class):
-                self._total, self._moments = self._total + chances[self._class], self._moments + 1
-                self._end, self._faltered = end, 0
-            else:
-                self._faltered += 1
-            if self._faltered >= PATIENCE:
-                events += self.close()
-        best = int(np.argmax(np.where(smooth >= self._thresholds, smooth, -1)))
-        if not self._event and smooth[best] >= self._thresholds[best] and self._holds(chances, best):
-            events.append(self._open(best, end, float(smooth[best]), now))
+        for run in self._runs.values():
+            run.faltered += 1
+        leader = int(np.argmax(chances / self._thresholds))
+        if chances[leader] >= HOLD * self._thresholds[leader]:
+            run = self._runs.setdefault(leader, _Run(begin, end))
+            run.end, run.faltered, run.moments, run.total = end, 0, run.moments + 1, run.total + float(chances[leader])
+            run.convincing += bool(chances[leader] >= self._thresholds[leader])
+        events = self.close() if self._open and self._runs[self._open[0]].faltered >= PATIENCE else []
+        self._runs = {index: run for index, run in self._runs.items() if run.faltered < PATIENCE}
+        if not self._open and (ripe := next(filter(self._is_ripe, self._runs), None)) is not None:
+            run = self._runs[ripe]
+            self._open = ripe, Event(self._classes[ripe], run.total / run.moments, self._body, *run.start, now)
+            events.append(self._open[1])
         return events
 
     def close(self) -> list[Event]:
-        event, self._event = self._event, None
-        if event is None:
+        if self._open is None:
             return []
-        end, probability = max(self._end.frame, event.start + 1), float(self._total / self._moments)
-        return [event._replace(end=end, end_seconds=self._end.seconds, probability=probability)]
+        (index, event), self._open = self._open, None
+        run = self._runs.pop(index)
+        self._runs = {index: other for index, other in self._runs.items() if other.end.seconds > run.end.seconds}
+        for other in self._runs.values():  # what comes next must not reach back into this event
+            other.start = max(other.start, run.end)
+        end = max(run.end.frame, event.start + 1)
+        return [event._replace(end=end, end_seconds=run.end.seconds, probability=run.total / run.moments)]
 
-    def _open(self, index: int, end: Moment, probability: float, now: float) -> Event:
-        start = self._recent[-1][0]
-        for begin, chances in reversed(self._recent):  # back to where it first held, but not into the event before
-            if not self._holds(chances, index) or begin.seconds < self._end.seconds - HOP / 2:
-                break
-            start = begin
-        self._event = Event(self._classes[index], probability, self._body, *start, now)
-        self._class, self._total, self._moments, self._faltered, self._end = index, probability, 1, 0, end
-        return self._event
-
-    def _holds(self, chances: Float[np.ndarray, " classes"], index: int) -> bool:
-        return chances[index] >= HOLD * self._thresholds[index] and chances[index] >= chances.max() / 2
+    def _is_ripe(self, index: int) -> bool:
+        run = self._runs[index]
+        return run.convincing >= CONVINCING and run.moments * HOP >= self._least_seconds[index]

@@ -33,8 +33,8 @@ TOLERANCE = 1e-4
 
 # `Dataset.gather` for two bodies. It is written in ONNX, since only its shapes depend on the input's.
 _GATHER = """
-gather (float[batch, frames, bodies, {joints}, {channels}] joints) => (float[batch, {count}, 2, {joints}, {channels}] clips,
-        int32[1] length)
+gather (float[batch, frames, bodies, {joints}, {channels}] joints)
+    => (float[batch, {count}, 2, {joints}, {channels}] clips, int32[1] length)
     <int64[1] count = {{{count}}}, int64[{count}] steps = {{{steps}}}, int64[1] zero = {{0}}, int64[1] one = {{1}},
      int64[1] two = {{2}}, int64[10] another_body = {{0, 0, 0, 0, 0, 0, 0, 1, 0, 0}}>
 {{
@@ -99,11 +99,11 @@ def _clean(
     """What reading, cleaning and mapping do to an array, as far as a fixed shape allows."""
     layout, target = card.layout, card.architecture.layout
     axes = [values[..., layout.channels.index(axis)] for axis in "xyz"[: layout.dimensions]]
-    size = sum(map(jnp.abs, axes))
+    size = jnp.abs(jnp.stack(axes)).sum(0)
     seen = (size > 0) & (size < np.finfo(np.float32).max)  # false for NaN too
     given = jnp.stack([*axes, jnp.zeros_like(size)][:3], -1)
-    kept = image_scale(layout, card.reading) * np.float32([1, 1, target.dimensions == 3])
-    positions = (given * np.float32(layout.scale) + np.float32(layout.offset)) * kept
+    kept = image_scale(layout, card.reading) * np.array([1, 1, target.dimensions == 3])
+    positions = (given * np.array(layout.scale) + np.array(layout.offset)) * kept
     filled = [fill_gaps(positions[:, body], seen[:, body], layout=layout) for body in range(2)]
     # The main actor is taken to be first, unless the other plainly moves more.
     first, second = (jnp.square(body - body.mean(0)).sum() for body in filled)
@@ -118,7 +118,7 @@ def _check(content: bytes, card: ModelCard, network: Network, reference: Callabl
     for batch, frames, bodies in ((1, 7, 1), (5, 3 * network.frames + 1, network.bodies)):
         steps = rng.normal(0, 0.1 / frames**0.5, (batch, frames, bodies, *pose.shape)).cumsum(1)
         body = np.arange(bodies)[:, None, None]
-        joints = np.float32((pose + body + steps / (1 + 2 * body)) / np.abs(card.layout.scale).max())
+        joints = ((pose + body + steps / (1 + 2 * body)) / np.abs(card.layout.scale).max()).astype(np.float32)
         error = np.abs(session.run(None, {"joints": joints})[0] - reference(list(joints))).max()
         if not error <= TOLERANCE:
             raise SkeljaxError(f"the ONNX model differs from JAX by {error:.1e}, so it was not written")

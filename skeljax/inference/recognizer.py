@@ -75,7 +75,7 @@ class Recognizer:
     def embed(self, clips: Clips) -> Float[np.ndarray, "clips 128"]:
         return np.asarray(self.outputs(clips)[2].embedding)
 
-    def search(self, clip: Item, gallery: Clips, *, top: int = 10) -> list[Match]:
+    def search(self, clip: Clips, gallery: Clips, *, top: int = 10) -> list[Match]:
         """The clips of the gallery whose embeddings are nearest to this one's, by cosine similarity."""
         query = self.embed(clip)
         if len(query) != 1 or top < 1:
@@ -155,7 +155,7 @@ def load(run: str | Path, *, module: Any = None, **reading: Any) -> Recognizer:
     folder = RunFolder.finished_at(run)
     card = load_card(folder)
     network = load_network(folder, WEIGHTS, card.architecture, module)
-    detector = card.detector and load_network(folder, DETECTOR_WEIGHTS, card.detector, module)
+    detector = load_network(folder, DETECTOR_WEIGHTS, card.detector, module) if card.detector else None
     return Recognizer(_reading_as(card, reading), network, detector)
 
 

@@ -20,7 +20,7 @@ from skeljax.inference.watcher import Watcher
 from skeljax.skeleton import Clip, Layout
 from skeljax.skeleton.mapping import convert_sparse, joint_map
 
-THRESHOLD = 0.6
+THRESHOLD = 0.55
 ABSENCE = 0.5  # seconds of frames without a person, after which they have gone
 SILENCE = 2.0  # seconds without any frame, after which everyone has
 REACH = 0.75  # body sizes: how far a person with no id may be from where they were
@@ -80,11 +80,11 @@ class Stream:
         poses = convert_sparse(poses, layout, self._model_layout)
         seen = np.flatnonzero(~np.isnan(poses[..., 0]).all(-1))
         events = self._part_with(self._unseen_for(SILENCE))
-        given = [None if ids is None else ids[body] for body in seen]
+        given = [None if ids is None else ids[body] for body in seen.tolist()]
         for body, pose in zip(self._identify(poses[seen], given), poses[seen], strict=True):
             if body not in self._people:
-                track = Track(self._model_layout, 2 * self._watcher.lookahead + SILENCE + HOP)
-                segmenter = Segmenter(body, self._classes, self._thresholds)
+                track = Track(self._model_layout, self._watcher.span + SILENCE + HOP)
+                segmenter = Segmenter(body, self._classes, self._thresholds, self._watcher.card.detection.least_seconds)
                 self._people[body] = _Person(track, segmenter, self._now.seconds)
             self._people[body].track.add(self._now, pose)
         for person in self._people.values():
@@ -110,7 +110,9 @@ class Stream:
         unnamed = [position for position, body in enumerate(given) if body is None or body in given[:position]]
         free = [body for body in self._people if body not in given]
         matches = [-1] * len(unnamed)
-        if unnamed and free:
+        if len(poses) == len(unnamed) == len(self._people) == 1:
+            matches = [0]  # however far: trackers jump more often than one lone person replaces another
+        elif unnamed and free:
             matches = match_nearest(np.array([self._people[body].track.pose for body in free]), poses[unnamed], REACH)
         ids, unused = list(given), (body for body in self._new_ids if body not in self._people and body not in given)
         for position, match in zip(unnamed, matches, strict=True):
@@ -142,6 +144,8 @@ class Stream:
 def replay(stream: Stream, recording: Recording | Clip) -> list[Event]:
     """The closed events of a whole recording, by their start."""
     ids, times = (recording.ids, recording.times) if isinstance(recording, Recording) else (None, None)
+    if isinstance(recording, Clip):  # cleaning has followed its bodies already
+        ids = np.indices(recording.joints.shape[:2])[1]
     events = []
     for frame, poses in enumerate(recording.joints):
         time = frame / recording.fps if times is None else times[frame] - times[0]

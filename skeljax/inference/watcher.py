@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.data.tracking import body_size
-from skeljax.data.windows import MOMENT, MOMENT_FRAMES, motion
+from skeljax.data.windows import AHEAD, MOMENT, MOMENT_FRAMES, motion
 from skeljax.inference.runner import Runner
 from skeljax.inference.track import Track
 from skeljax.metrics.calibration import softmax
@@ -18,8 +18,12 @@ PARTNER_REACH = 2.0  # body sizes: two people farther apart are not acting toget
 class Watcher:
     def __init__(self, card: ModelCard, runner: Runner) -> None:
         self.card, self._runner = card, runner
-        self.lookahead = max(*card.detection.windows, MOMENT) / 2  # seconds
-        self._windows = [np.linspace(-w / 2, w / 2, runner.network.frames) for w in card.detection.windows]
+        ahead = AHEAD if card.detector else 0.5  # a trimmed clip has its action in the middle
+        self._windows = [
+            seconds * np.linspace(ahead - 1, ahead, runner.network.frames) for seconds in card.detection.windows
+        ]
+        self.span = max(*card.detection.windows, MOMENT)  # seconds
+        self.lookahead = max(ahead * self.span, MOMENT / 2)
         self._moment = np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)
         self._least_motion, self._paired = np.array(card.detection.least_motion), np.array(card.detection.paired)
         self._temperature = 1.0 if card.detector else card.temperature

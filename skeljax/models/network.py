@@ -1,15 +1,17 @@
 """What training and inference need of a model."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import jax
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+Values = TypeVar("Values")  # JAX arrays in a network, and NumPy's once they are on the host
 
-class Output(NamedTuple):
-    logits: Float[Array, "batch classes"]
-    embedding: Float[Array, "batch features"]
+
+class Output(NamedTuple, Generic[Values]):
+    logits: Float[Values, "batch classes"]
+    embedding: Float[Values, "batch features"]
 
 
 class Network(nnx.Module):

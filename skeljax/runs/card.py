@@ -25,6 +25,7 @@ class Detection:
 
     windows: list[float]  # the lengths, in seconds, that are looked at around each moment
     least_motion: list[float]  # for each class: a stiller person is not doing it
+    least_seconds: list[float]  # for each class: a shorter stretch is no event
     paired: list[bool]  # for each class: whether it takes two people
     detector: dict[str, Any] | None = None  # the options of a second network, whose last class is "nothing"
 

@@ -34,4 +34,4 @@ class Clip:
     joints: Float[np.ndarray, "frames bodies joints 3"]
     layout: Layout
     fps: float = 30.0
-    info: ClipInfo = ClipInfo()  # noqa: RUF009 (it is frozen)
+    info: ClipInfo = ClipInfo()

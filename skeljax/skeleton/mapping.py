@@ -49,7 +49,7 @@ def convert(
     """The same poses in the target's joints. A 2D target sees them as the camera does."""
     if source.joints != target.joints or source.dimensions < target.dimensions:
         joints = joint_map(source, target) @ joints
-    return joints * np.float32([1, 1, 0]) if target.dimensions < source.dimensions else joints
+    return joints * np.array([1, 1, 0], np.float32) if target.dimensions < source.dimensions else joints
 
 
 def convert_sparse(

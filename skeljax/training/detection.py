@@ -10,26 +10,30 @@ from skeljax.runs.card import Detection
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 LEAST_BACKGROUND = 0.02  # of the windows: with fewer unlabelled ones, "nothing" cannot be learnt
+LONGEST_WAIT = 0.9  # seconds that an action may have to last before it is announced
+SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
 
 def describe_actions(training: Dataset, classes: tuple[str, ...]) -> Detection:
     """The settings with which a classifier of trimmed clips detects."""
     labels, moments = encode_labels(training, classes), windows.middles(training, windows.MOMENT)
-    least_motion, paired = [], []
+    least_motion, least_seconds, paired = [], [], []
     for label in range(len(classes)):
         clips = np.flatnonzero(labels == label)
         clips = clips[:: 1 + len(clips) * len(classes) // MEASURED_CLIPS]
         motions = windows.motion(moments.gather(clips, windows.MOMENT_FRAMES, 1)[0][:, :, 0])
         least_motion.append(float(np.quantile(motions, 0.1)) / 2 if len(clips) else _NEVER)
+        seconds = np.quantile(_durations(training)[clips], 0.1) if len(clips) else 0
+        least_seconds.append(min(0.7 * float(seconds), LONGEST_WAIT))
         paired.append(bool(2 * np.sum(training.extents["bodies"][clips] > 1) > len(clips)))
     lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
-    return Detection(lengths.tolist(), least_motion, paired)
+    return Detection(lengths.tolist(), least_motion, least_seconds, paired)
 
 
 def window_seconds(training: Dataset) -> float:
-    """The length of a detector's window. It waits for half of it, so longer actions are seen in parts."""
-    return float(np.clip(np.median(_durations(training)), 1, 2))
+    """The length of a detector's window. Longer actions are seen in parts."""
+    return float(np.clip(np.median(_durations(training)), 1.2, 2.4))
 
 
 def has_background(examples: Dataset) -> bool:

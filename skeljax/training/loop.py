@@ -12,7 +12,6 @@ from typing import Any
 
 import jax
 import numpy as np
-from flax import nnx
 from jaxtyping import Float
 from tqdm import tqdm
 
@@ -23,7 +22,7 @@ from skeljax.models.network import Network
 from skeljax.runs.checkpoints import Checkpoints
 from skeljax.training.feed import Feed
 from skeljax.training.stage import Stage
-from skeljax.training.step import Task, TrainState, compile_chunk
+from skeljax.training.step import TrainState, compile_chunk
 
 VALIDATIONS = 20  # points on a validation curve
 _log = logging.getLogger(__name__)
@@ -37,9 +36,7 @@ def fit(
     network: Network, stage: Stage, feed: Feed, validate: Validate | None, *, seed: int, folder: Path
 ) -> tuple[Network, Curves]:
     """Trains one stage, or goes on from the checkpoints in `folder`, with the same result bit for bit."""
-    graph, trained, statistics, frozen = nnx.split(network, stage.trains, nnx.BatchStat, ...)
-    task = Task(graph, stage.objective, stage.optimizer, stage.looped)
-    state = TrainState(trained, statistics, frozen, jax.jit(stage.optimizer.init)(trained))
+    task, state = stage.begin(network)
     curves = np.full((feed.chunks, 5), np.nan, np.float32)
     saver = _Saver(folder, feed.chunks)
     start, state, curves = saver.restore(state, curves)

@@ -8,7 +8,6 @@ import optax
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.models.forward import Inputs
 from skeljax.models.network import Network
@@ -26,12 +25,12 @@ class Recipe:
     for_windows: dict[str, Any] = field(default_factory=dict)  # the keywords that differ for a detector
 
 
-def make_recipe(model: str, training: Dataset, options: TrainOptions) -> Recipe:
-    return {"paper": _paper, "multistream": _multistream, "custom": _custom}[model](training, options)
+def make_recipe(model: str, clips: int, bodies: int, options: TrainOptions) -> Recipe:
+    return {"paper": _paper, "multistream": _multistream, "custom": _custom}[model](clips, bodies, options)
 
 
-def _paper(training: Dataset, options: TrainOptions) -> Recipe:
-    schedule, steps = _settle(len(training), options, paper.EPOCHS, paper.BATCH_SIZE, paper.LEARNING_RATE)
+def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
+    schedule, steps = _settle(clips, options, paper.EPOCHS, paper.BATCH_SIZE, paper.LEARNING_RATE)
     stages = paper.stages(steps, schedule["batch_size"], schedule["learning_rate"])
     network = {
         "reading": options.reading or "frames",
@@ -42,15 +41,15 @@ def _paper(training: Dataset, options: TrainOptions) -> Recipe:
     return Recipe(network, stages[1:] if options.freeze else stages, schedule)
 
 
-def _multistream(training: Dataset, options: TrainOptions) -> Recipe:
+def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
     if options.precision == "bfloat16":
         raise SkeljaxError("--precision=bfloat16 is for --model=paper; the multi-stream network runs in float32")
-    plan = multistream.plan(len(training))
-    schedule, steps = _settle(len(training), options, plan.epochs, plan.batch_size, plan.learning_rate)
+    plan = multistream.plan(clips)
+    schedule, steps = _settle(clips, options, plan.epochs, plan.batch_size, plan.learning_rate)
     optimizer = multistream.optimizer(schedule["learning_rate"], steps)
     stage = Stage("multistream", multistream.objective, optimizer, steps, schedule["batch_size"], _trained(options))
     network = {
-        "bodies": _bodies(training),
+        "bodies": bodies,
         "streams": [name for name in STREAMS if name in (options.streams or STREAMS)],
         "depth": options.depth or plan.depth,
         "width": options.width or plan.width,
@@ -58,8 +57,8 @@ def _multistream(training: Dataset, options: TrainOptions) -> Recipe:
     return Recipe(network, (stage,), schedule, for_windows={"windows": True})
 
 
-def _custom(training: Dataset, options: TrainOptions) -> Recipe:
-    schedule, steps = _settle(len(training), options, epochs=50, batch_size=32, learning_rate=3e-3)
+def _custom(clips: int, bodies: int, options: TrainOptions) -> Recipe:
+    schedule, steps = _settle(clips, options, epochs=50, batch_size=32, learning_rate=3e-3)
     rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
     stage = Stage(
         "custom",
@@ -70,7 +69,7 @@ def _custom(training: Dataset, options: TrainOptions) -> Recipe:
         _trained(options),
         looped=False,
     )
-    return Recipe({"bodies": _bodies(training)}, (stage,), schedule)
+    return Recipe({"bodies": bodies}, (stage,), schedule)
 
 
 def _settle(
@@ -80,10 +79,6 @@ def _settle(
     epochs, batch_size = options.epochs or epochs, min(options.batch_size or batch_size, clips)
     schedule = {"epochs": epochs, "batch_size": batch_size, "learning_rate": options.learning_rate or learning_rate}
     return schedule, -(-epochs * clips // batch_size)
-
-
-def _bodies(training: Dataset) -> int:
-    return int(training.extents["bodies"].max())
 
 
 def _trained(options: TrainOptions) -> nnx.filterlib.Filter:

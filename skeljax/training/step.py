@@ -95,7 +95,7 @@ def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Flo
     def run(state: TrainState, batches: Batch, seed: int, first: int, count: int) -> PyTree:
         carried = state, replicate(np.zeros(2, np.float32), mesh)
         for index in range(1 if task.looped else count):
-            carried = compiled(batches, *np.int32([seed, first, count, index]), carried)
+            carried = compiled(batches, *np.array([seed, first, count, index], np.int32), carried)
         return carried
 
     return run

@@ -53,7 +53,7 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     assert card.detector is not None
     detector = inherit(card.detector.initialize(seed, job.module), network)
     classes, prefix = (*classes, NOTHING), f"{prefix}detector-"
-    detector, curves = train_stages(detector, stages, examples, watched, classes, seed, folder, prefix)
+    detector, curves = train_stages(detector, job.detector_stages, examples, watched, classes, seed, folder, prefix)
     return Fitted(card, network, detector, history | curves)
 
 

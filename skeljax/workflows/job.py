@@ -26,7 +26,9 @@ from skeljax.runs.card import WEIGHTS
 from skeljax.runs.config import TrainOptions
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.mapping import common_layout
+from skeljax.training.detection import SEGMENT_WORTH
 from skeljax.training.recipes import Recipe, make_recipe
+from skeljax.training.stage import Stage
 from skeljax.training.transfer import inherit
 
 
@@ -41,6 +43,7 @@ class Job:
     folds: dict[str, Split]
     architecture: Architecture
     recipe: Recipe
+    detector_stages: tuple[Stage, ...]
     module: Any
     parent: Recognizer | None  # of --init_from
     notes: list[str]
@@ -92,12 +95,25 @@ def plan_job(data: sources.Sources | Dataset, module: Any, keywords: dict[str, A
     )
     if parent:
         split, folds, notes = _without_inherited(split, folds, notes, options, splitting)
-    recipe = make_recipe(model, split.train, options)
+    clips, bodies = len(split.train), int(split.train.extents["bodies"].max())
+    recipe, for_detector = (make_recipe(model, count, bodies, options) for count in (clips, SEGMENT_WORTH * clips))
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
     paths = [] if isinstance(data, Dataset) else [str(path.resolve()) for path in sources.as_paths(data)]
     architecture = Architecture(model, layout, len(split.classes), network)
     return Job(
-        paths, reading, splitting, options, given.layout, split, folds, architecture, recipe, module, parent, notes
+        paths,
+        reading,
+        splitting,
+        options,
+        given.layout,
+        split,
+        folds,
+        architecture,
+        recipe,
+        for_detector.stages,
+        module,
+        parent,
+        notes,
     )
 
 

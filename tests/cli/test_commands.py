@@ -56,7 +56,8 @@ def test_what_needs_no_jax_loads_none(recordings, tmp_path):
     script = f"""
 import sys, skeljax
 from skeljax.cli.main import run
-for line in (["--help"], ["train", "--help"], ["inspect", {str(recordings)!r}], ["prepare", {str(recordings)!r}, "--out=s"]):
+data = {str(recordings)!r}
+for line in (["--help"], ["train", "--help"], ["inspect", data], ["prepare", data, "--out=store"]):
     assert run(line) == 0
 assert "jax" not in sys.modules
 import jax
@@ -81,7 +82,13 @@ def test_evaluate_embed_and_search_through_the_command(run_of, recordings, tmp_p
     run, query = f"--run={run_of('multistream')}", min(recordings.iterdir())
     (tmp_path / "flags").write_text(f"{run}\n--json\n")
     process = launch("evaluate", f"--flagfile={tmp_path / 'flags'}")
-    assert json.loads(process.communicate()[0]).keys() >= {"train", "validation", "test", "duplicates_dropped", "parameters"}
+    assert json.loads(process.communicate()[0]).keys() >= {
+        "train",
+        "validation",
+        "test",
+        "duplicates_dropped",
+        "parameters",
+    }
     for _ in range(2):  # its own file may be written again
         assert command(["embed", run, f"--data={recordings}", f"--out={tmp_path / 'e.npz'}"]) == 0
     with np.load(tmp_path / "e.npz") as saved:

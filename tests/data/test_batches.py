@@ -47,7 +47,7 @@ def test_only_rare_classes_are_repeated():
     assert np.bincount(labels[balance(labels)]).tolist() == [100, 60, 50]
 
 
-def test_windows_take_their_centres_label_and_avoid_held_out_segments():
+def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     poses = np.arange(100, dtype=np.float32)[:, None, None] * np.ones((20, 3), np.float32)
     whole = Dataset.from_clips([Clip(poses[:, None], LAYOUT, 10)])
     extents = np.array([(10, 20, 1, 10), (70, 10, 1, 10)], whole.extents.dtype)
@@ -55,6 +55,6 @@ def test_windows_take_their_centres_label_and_avoid_held_out_segments():
     dataset = Dataset(poses, extents, infos, LAYOUT, ("wave", "fall"), {"r": (0, 100, 1, 10)})
     windows = list(labelled_windows(dataset, dataset.subset([0]), seconds=1))
     frames = [clip.joints[:, 0, 0, 0] for clip in windows]
-    assert [f[5] for f, clip in zip(frames, windows, strict=True) if clip.info.label == "wave"] == list(range(10, 30))
+    assert [f[7] for f, clip in zip(frames, windows, strict=True) if clip.info.label == "wave"] == list(range(10, 30))
     assert {clip.info.label for clip in windows} == {"wave", NOTHING}
     assert set(np.concatenate(frames)) == set(range(100)) - set(range(70, 80))

@@ -85,7 +85,14 @@ def test_a_random_split_says_how_many_performances_were_seen():
 def test_copies_of_held_out_clips_are_dropped_from_training():
     sides = ["train", "train", "train", "validation", "validation", "test"]
     dataset = dataset_of(ClipInfo(label="a", split=side, digest=d) for side, d in zip(sides, "xyzyxx", strict=True))
-    assert skeljax.split(dataset).sides.tolist() == ["duplicate", "duplicate", "train", "validation", "duplicate", "test"]
+    assert skeljax.split(dataset).sides.tolist() == [
+        "duplicate",
+        "duplicate",
+        "train",
+        "validation",
+        "duplicate",
+        "test",
+    ]
     kept = skeljax.split(dataset, keep_duplicates=True)
     assert kept.sides.tolist() == sides
     assert any("exact copies" in note for note in caveats([kept]))

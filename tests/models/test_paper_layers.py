@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from experiments.baselines.flax_paper import PlainConvStack, PlainLSTM
+from baselines.flax_paper import PlainConvStack, PlainLSTM
 from skeljax.models.layers import LSTM, ConvStack, drop_half
 
 

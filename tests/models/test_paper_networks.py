@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from experiments.baselines.flax_paper import PlainClassifier, PlainExtractor
+from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.models.paper import CNN_RNN_1, READINGS, PaperNetwork
@@ -128,7 +128,7 @@ def test_features_of_the_wrong_shape_are_refused():
 @pytest.mark.parametrize("reading", READINGS)
 def test_the_pytorch_baseline_is_the_same_network(reading):
     torch = pytest.importorskip("torch")
-    from experiments.baselines.torch_paper import Both, inference
+    from baselines.torch_paper import Both, inference
 
     ours, weights = initialized(reading), {}
     for i, block in enumerate(ours.extractor.convolutions.blocks):

@@ -20,7 +20,9 @@ def test_the_trunk_is_derived_where_it_is_absent():
     target, source = common_layout(WORLD, V1), dict(zip(WORLD.joints, pose(WORLD), strict=True))
     mapped = dict(zip(target.joints, convert(pose(WORLD), WORLD, target), strict=True))
     pelvis, neck = ((source[f"left_{name}"] + source[f"right_{name}"]) / 2 for name in ("hip", "shoulder"))
-    np.testing.assert_allclose([mapped[n] for n in ("pelvis", "neck", "spine")], [pelvis, neck, (pelvis + neck) / 2], 1e-5)
+    np.testing.assert_allclose(
+        [mapped[n] for n in ("pelvis", "neck", "spine")], [pelvis, neck, (pelvis + neck) / 2], 1e-5
+    )
 
 
 def test_a_mapping_that_does_not_exist_names_both_layouts_and_what_is_missing():

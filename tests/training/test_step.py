@@ -9,7 +9,7 @@ from skeljax.data.batches import Shuffle
 from skeljax.training import paper
 from skeljax.training.feed import Feed
 from skeljax.training.stage import Stage
-from skeljax.training.step import Task, TrainState, compile_chunk, cross_entropy
+from skeljax.training.step import compile_chunk, cross_entropy
 
 INPUTS = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
 LABELS = np.arange(30, dtype=np.int32) % 3
@@ -20,11 +20,9 @@ LABELS = np.arange(30, dtype=np.int32) % 3
 def test_steps_over_any_devices_are_plain_gradient_descent(looped, batch_size):
     model = nnx.Linear(4, 3, rngs=nnx.Rngs(0))
     kernel, bias = np.array(model.kernel[...]), np.array(model.bias[...])
-    stage = Stage("test", cross_entropy(lambda model, x, _: model(x)), optax.sgd(0.5), 61, batch_size)
-    graph, *parts = nnx.split(model, nnx.Param, nnx.BatchStat, ...)
-    feed = Feed(stage, INPUTS.__getitem__, LABELS, seed=1)
-    state = devices.replicate(TrainState(*parts, stage.optimizer.init(parts[0])), feed.mesh)
-    run = compile_chunk(Task(graph, stage.objective, stage.optimizer, looped), feed.mesh)
+    stage = Stage("test", cross_entropy(lambda model, x, _: model(x)), optax.sgd(0.5), 61, batch_size, looped=looped)
+    feed, (task, state) = Feed(stage, INPUTS.__getitem__, LABELS, seed=1), stage.begin(model)
+    run, state = compile_chunk(task, feed.mesh), devices.replicate(state, feed.mesh)
     with jax.default_matmul_precision("highest"):
         for chunk in range(feed.chunks):
             state, _ = run(state, feed.load(chunk), 1, feed.steps(chunk).start, len(feed.steps(chunk)))

@@ -65,7 +65,9 @@ def test_the_papers_parameters_are_counted_for_both_networks(run_of):
 def test_the_seed_decides_the_weights_and_test_labels_do_not(model, run_of, dataset, quick, tmp_path):
     (tested,) = set(skeljax.split(dataset).test.column("subject"))
     wrong = {"falling": "hand waving", "hand waving": "a class of its own"}
-    infos = [dataclasses.replace(i, label=wrong.get(i.label, "falling")) if i.subject == tested else i for i in dataset.infos]
+    infos = [
+        dataclasses.replace(i, label=wrong.get(i.label, "falling")) if i.subject == tested else i for i in dataset.infos
+    ]
     relabelled = dataclasses.replace(dataset, infos=infos, classes=("a class of its own", *dataset.classes))
     metrics = skeljax.train(relabelled, tmp_path / "same", **quick[model], test_subjects=tested)
     assert weights_of(tmp_path / "same") == weights_of(run_of(model))
@@ -115,7 +117,9 @@ def test_folds_are_pooled_compiled_once_and_end_with_a_model_of_everything(datas
     metrics = skeljax.train(dataset, tmp_path, module=Tiny, epochs=20, folds=3)
     assert compile_chunk.cache_info().misses == 1
     assert metrics["train"]["clips"] == metrics["test"]["clips"] == 45
-    assert sum(fold["clips"] * fold["accuracy"] for fold in metrics["folds"]) / 45 == pytest.approx(metrics["test"]["accuracy"])
+    assert sum(fold["clips"] * fold["accuracy"] for fold in metrics["folds"]) / 45 == pytest.approx(
+        metrics["test"]["accuracy"]
+    )
     assert len(metrics["test"]["by_subject"]) == 5
 
 
@@ -139,7 +143,9 @@ def test_names_stay_text_in_tables_and_the_report(dataset, tmp_path):
     names = {"falling": "=cmd|'/c calc'!A0", "hand waving": "<script>alert(1)</script> $\\x$", "handshaking": "挥手"}
     skeljax.train(edited(dataset, lambda info: {"label": names[info.label]}), tmp_path, module=Tiny, epochs=2)
     for table in ("split.csv", "predictions.csv"):
-        cells = {cell for row in csv.reader((tmp_path / table).read_text(encoding="utf-8").splitlines()) for cell in row}
+        cells = {
+            cell for row in csv.reader((tmp_path / table).read_text(encoding="utf-8").splitlines()) for cell in row
+        }
         assert {"'=cmd|'/c calc'!A0", "挥手"} <= cells
     assert "<script>" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 

@@ -44,7 +44,9 @@ def write_dataset(
     for camera, subject, take, action in itertools.product(
         cameras, range(1, subjects + 1), range(1, takes + 1), ACTIONS if actions is None else actions
     ):
-        paths.append(Path(folder, f"S{int(SYNTHETIC_SETUP):03}C{camera:03}P{subject:03}R{take:03}A{action:03}.skeleton"))
+        paths.append(
+            Path(folder, f"S{int(SYNTHETIC_SETUP):03}C{camera:03}P{subject:03}R{take:03}A{action:03}.skeleton")
+        )
         write_skeleton(paths[-1], perform(action, subject, take, camera, seed=seed))
     return paths
 
