@@ -18,7 +18,7 @@ def option(default: Any, help: str, *, choices: tuple[str, ...] = ()) -> Any:
 
 def value_type(field: dataclasses.Field) -> type:
     """The type of a field when it is not None."""
-    kind = typing.get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
+    kind: Any = typing.get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
     return typing.get_origin(kind) or kind
 
 
