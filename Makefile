@@ -20,6 +20,6 @@ lint: .venv/.installed-for-tests
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
 	touch $@
 
-.venv/.installed-for-tests: .venv/.installed
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable ".[test,onnx]"
+.venv/.installed-for-tests: .venv/.installed requirements-dev.txt
+	$(BIN)/pip install --quiet --constraint requirements.txt --constraint requirements-dev.txt --editable ".[test,onnx]"
 	touch $@
