@@ -21,6 +21,7 @@ from skeljax.skeleton import Layout
 EMBEDDING = 128
 SAMPLES = 16  # the frames that the network sees
 DROPOUT = 0.3
+_FOLLOW = 0.6  # how far frames are chosen by movement rather than by time
 _MARGIN = 0.06  # left out at each end of a clip: about what training crops on average
 
 Tokens = Float[Array, "batch time width"]
@@ -31,7 +32,7 @@ class MultiStream(Network):
 
     Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
     is irrelevant, and training draws one, so a second body widens only the first layers.
-    With `windows`, inputs are windows whose label is the action at their centre, which augmentation then keeps there.
+    With `windows`, inputs are windows whose label is the action at their centre, which sampling then keeps there.
     """
 
     frames = 64
@@ -59,7 +60,9 @@ class MultiStream(Network):
         self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None
     ) -> Float[Array, "perspectives samples bodies features"]:
         if key is None:
-            clip = augment.resample(joints, length, np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32))
+            even = np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32)
+            times = even if self.windows else augment.follow_motion(joints, length, even, share=_FOLLOW)
+            clip = augment.resample(joints, length, times)
             clips = [normalize_clip(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
         else:
             clips = [self._augment(key, joints, length)]
@@ -87,7 +90,7 @@ class MultiStream(Network):
 
     def _augment(self, key: PRNGKeyArray, joints: Joints, length: Int[Array, ""]) -> Joints:
         layout, keys = self.layout, jax.random.split(key, 7)
-        pace = {"crop": 2 * _MARGIN, "warp": 0.15} if self.windows else {}
+        pace = {"crop": 2 * _MARGIN, "warp": 0.15} if self.windows else {"follow": _FOLLOW}
         clip = augment.random_resample(keys[0], joints, length, count=SAMPLES, **pace)
         clip = normalize_clip(_from_body(clip, jax.random.bernoulli(keys[1])), layout)
         clip = augment.random_rebuild(keys[2], clip, layout)
@@ -141,10 +144,10 @@ def _from_body(clip: Joints, second: bool | Array) -> Joints:
 
 
 def _turns(layout: Layout) -> dict[str, float]:
-    """The limits of `random_rotate` that differ from its own. A body without sides has no heading to normalise."""
+    """The limits of `random_rotate`. Trackers misjudge a heading widely, and a body without sides has none."""
     if layout.dimensions == 2:
         return {"yaw": 0, "pitch": 0}
-    return {} if anatomy.pairs(layout) else {"yaw": np.pi}
+    return {"yaw": 1.2 if anatomy.pairs(layout) else np.pi}
 
 
 def _dense(layer: nnx.Linear, x: Float[Array, "batch time features"]) -> Tokens:

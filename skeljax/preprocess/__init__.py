@@ -1,6 +1,7 @@
 """Pure functions on one padded clip and its length. Each works under `jax.jit` and `jax.vmap`."""
 
 from skeljax.preprocess.augment import (
+    follow_motion,
     hide_joints,
     mirror,
     mix,
@@ -27,6 +28,7 @@ __all__ = [
     "centre_on_spine",
     "even_frames",
     "fill_gaps",
+    "follow_motion",
     "hide_joints",
     "joint_stream",
     "mirror",

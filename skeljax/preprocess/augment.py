@@ -10,6 +10,8 @@ from skeljax.preprocess.geometry import Joints, bone_vectors, norm, transform, u
 from skeljax.preprocess.normalize import present
 from skeljax.skeleton import Layout
 
+_SPANS = 16  # few enough for movement to outweigh jitter
+
 
 def resample(
     joints: Joints, length: Int[ArrayLike, ""], times: Float[ArrayLike, " count"], *, stride: Int[ArrayLike, ""] = 1
@@ -30,6 +32,20 @@ def resample(
     return start + (end - start) * share[:, None, None, None]
 
 
+def follow_motion(
+    joints: Joints, length: Int[ArrayLike, ""], times: Float[ArrayLike, " count"], *, share: float
+) -> Float[Array, " count"]:
+    """Times for `resample`, moved from pauses towards movement.
+
+    They are read on a clock that runs by the distance the joints travel for its `share` (below 1), and else by frames.
+    """
+    poses = resample(joints, length, np.linspace(0, 1, _SPANS + 1, dtype=np.float32))
+    travel = norm(poses[1:] - poses[:-1], 0).reshape(_SPANS, -1).sum(1) + 1e-12
+    spans = share * travel / travel.sum() + (1 - share) / _SPANS
+    starts = spans @ np.triu(np.ones((_SPANS, _SPANS), np.float32), 1)
+    return jnp.clip((jnp.asarray(times)[:, None] - starts[None]) / spans[None], 0, 1).mean(1)
+
+
 def random_resample(
     key: PRNGKeyArray,
     joints: Joints,
@@ -39,12 +55,17 @@ def random_resample(
     crop: float = 0.15,
     warp: float = 0.5,
     half_rate: float = 0.25,
+    follow: float = 0.0,
 ) -> Float[Array, "count bodies joints 3"]:
-    """Cuts up to `crop` from each end, varies the pace by two waves of height `warp`, and may halve the frame rate."""
+    """Cuts up to `crop` from each end, varies the pace by two waves of height `warp`, and may halve the frame rate.
+
+    `follow` is the `share` of `follow_motion`.
+    """
     start, end, slow, fast, chance = jax.random.uniform(key, (5,))
     even = np.linspace(0, 1, count, dtype=np.float32)
     waves = (2 * slow - 1) * np.sin(np.pi * even) + (fast - 0.5) * np.sin(2 * np.pi * even)
     times = crop * start + (even + warp / np.pi * waves) * (1 - crop * (start + end))
+    times = follow_motion(joints, length, times, share=follow) if follow else times
     return resample(joints, length, times, stride=1 + (chance < half_rate))
 
 

@@ -1,5 +1,6 @@
 """The default recipe: a size and schedule from the amount of data, the optimiser and the loss."""
 
+import math
 from dataclasses import dataclass
 
 import jax
@@ -27,18 +28,26 @@ class Plan:
     width: int
 
 
+# By training clips: the clips seen in all, batch size, learning rate, depth and width.
+_SIZES = {
+    20: (15_000, 32, 6e-3, 2, 64),
+    230: (55_000, 32, 6e-3, 2, 64),
+    430: (200_000, 48, 7e-3, 2, 64),
+    1000: (450_000, 64, 8e-3, 2, 64),
+    40_000: (6_000_000, 256, 4e-3, 3, 96),
+}
+
+
 def plan(clips: int) -> Plan:
     """The schedule and size for this many training clips, interpolated between a few sizes on a log scale."""
-
-    def at(*values: float) -> float:
-        return float(np.exp(np.interp(np.log(clips), np.log([20, 250, 1000, 40_000]), np.log(values))))
-
+    columns = np.log(list(_SIZES.values())).T
+    seen, batch, rate, depth, width = (math.exp(np.interp(np.log(clips), np.log(list(_SIZES)), c)) for c in columns)
     return Plan(
-        epochs=max(10, round(at(15_000, 80_000, 400_000, 5_000_000) / clips)),
-        batch_size=min(clips, 16 * round(at(2, 2, 4, 16))),
-        learning_rate=round(at(6e-3, 6e-3, 6e-3, 4e-3), 4),
-        depth=round(at(2, 2, 2, 3)),
-        width=16 * round(at(4, 4, 4, 6)),
+        epochs=max(10, round(seen / clips)),
+        batch_size=min(clips, 16 * round(batch / 16)),
+        learning_rate=round(rate, 4),
+        depth=round(depth),
+        width=16 * round(width / 16),
     )
 
 

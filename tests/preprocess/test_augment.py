@@ -38,6 +38,13 @@ def test_random_resample_never_runs_backwards_and_crops_within_its_limit():
     assert 0.8 <= times[:, -1].min() < 0.81
 
 
+def test_follow_motion_dwells_on_movement_and_leaves_a_still_clip_alone():
+    late = np.clip(np.linspace(-1, 1, 33, dtype=np.float32), 0, 1).reshape(33, 1, 1, 1) * np.ones(3, np.float32)
+    times = np.float32([0, 0.125, 0.25, 0.625, 1])
+    moved = jax.vmap(lambda clip: augment.follow_motion(clip, 33, times, share=0.5))(np.stack([late, 0 * late]))
+    np.testing.assert_allclose(moved, [[0, 0.25, 0.5, 0.75, 1], times], atol=1e-6)
+
+
 def test_rotate_matches_scipy():
     angles = np.float32([2.0, -0.4, 0.7])
     expected = Rotation.from_euler("yxz", angles).apply(CLIP.reshape(-1, 3)).reshape(CLIP.shape)
