@@ -8,7 +8,7 @@ It shares its flags, and its NW-UCLA runs, with accuracy.py.
 import dataclasses
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,10 @@ from absl import app, flags
 import skeljax
 from accuracy import DATA, FLAG_FILES, MODELS, OUT, SEEDS, print_table, public_flags, spread, train, trained
 from skeljax.data.recording import Recording
-from skeljax.data.windows import segments_of, whole_recordings
+from skeljax.data.windows import segments
 from skeljax.files import write_table
 from skeljax.metrics import retrieval_map, score_segments
+from skeljax.training.detection import describe_actions
 
 PARTS = flags.DEFINE_list("parts", ["retrieval", "transfer", "detection"], "The tables to make.")
 SHOTS = flags.DEFINE_list("shots", ["1", "2", "5"], "Training clips for each class, in transfer.")
@@ -78,8 +79,8 @@ def detection() -> None:
     for seed, run in zip(SEEDS.value, runs, strict=True):
         train(run, *given, f"--seed={seed}")
     recognizers = [skeljax.load(run) for run in runs]
-    dataset = recognizers[0].open(folder / "manifest.csv")
-    names = whole_recordings(dataset, skeljax.split(dataset).test)
+    dataset = recognizers[0].inputs.open(folder / "manifest.csv")
+    truths = segments(skeljax.split(dataset).test)
     rng = np.random.default_rng(0)
     frames_kept = {
         "As recorded": np.arange,
@@ -87,9 +88,9 @@ def detection() -> None:
         "A fifth of the frames lost": lambda count: np.flatnonzero(rng.random(count) > 0.2),
     }
 
-    def scores(recognizer: skeljax.Recognizer, keep: object) -> dict:
+    def scores(recognizer: skeljax.Recognizer, keep: Callable) -> dict:
         results = []
-        for name in names:
+        for name, labelled in truths.items():
             clip = dataset.recording(name)
             kept = keep(len(clip.joints))
             events = recognizer.detect(Recording(clip.joints[kept], clip.layout, times=kept / clip.fps))
@@ -97,11 +98,11 @@ def detection() -> None:
             found = [
                 (e.start_seconds + first, e.end_seconds + first, e.label, e.announced_seconds + first) for e in events
             ]
-            true = [(start / clip.fps, end / clip.fps, label) for start, end, label in segments_of(dataset, name)]
+            true = [(start / clip.fps, end / clip.fps, label) for start, end, label in labelled]
             results.append((true, found, len(clip.joints) / clip.fps))
         return score_segments(results)
 
-    def row(title: str, recognizers: list[skeljax.Recognizer], keep: object) -> list[str]:
+    def row(title: str, recognizers: list[skeljax.Recognizer], keep: Callable) -> list[str]:
         each = [scores(recognizer, keep) for recognizer in recognizers]
         means = [np.mean([score[key] for score in each]) for key in ("false_alarms_per_hour", "median_delay")]
         return [title, spread(score["f1"] for score in each), f"{means[0]:.0f}", f"{means[1]:.1f}"]
@@ -116,8 +117,6 @@ def detection() -> None:
 
 def _without_detector(recognizer: skeljax.Recognizer, dataset: skeljax.Dataset) -> skeljax.Recognizer:
     """What a run on the same segments, given as separate clips, would be."""
-    from skeljax.training.detection import describe_actions
-
     detection = describe_actions(skeljax.split(dataset, validation=0).train, recognizer.classes)
     return skeljax.Recognizer(dataclasses.replace(recognizer.card, detection=detection), recognizer.network)
 

@@ -2,23 +2,52 @@
 
 import contextlib
 import csv
+import glob
+import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from skeljax.errors import SkeljaxError
 
+PARTIAL = ".partial-"  # in the name of a folder that holds unfinished output
 SIGNATURE = "Written by skeljax"  # in the metadata of each file that a command may write again
+
+
+@contextlib.contextmanager
+def workspace_beside(path: Path) -> Iterator[Path]:
+    """A hidden folder in which to make `path`. One whose lock is free was left by a killed process, and is removed."""
+    import filelock  # slow to import
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{path.name}{PARTIAL}"
+    for lock in path.parent.glob(f"{glob.escape(prefix)}*/lock"):
+        with contextlib.suppress(OSError):  # Timeout is one
+            filelock.FileLock(lock).acquire(timeout=0).lock.release()
+            shutil.rmtree(lock.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=prefix, dir=path.parent, ignore_cleanup_errors=True) as workspace,
+        filelock.FileLock(Path(workspace, "lock")),
+    ):
+        yield Path(workspace)
+
+
+def sync(*paths: Path) -> None:
+    """Waits until these files are on the disk, so that a power cut cannot leave their names without them."""
+    for path in filter(Path.is_file, paths):
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` if the block ends well."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-            yield Path(folder, path.name)
-            Path(folder, path.name).replace(path)
+        with workspace_beside(path) as workspace:
+            yield (draft := workspace / f"new{path.suffix}")
+            sync(draft)
+            draft.replace(path)
     except OSError as error:
         raise SkeljaxError(f"cannot write {path}: {error.strerror or error}") from None
 

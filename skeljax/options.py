@@ -25,7 +25,7 @@ def value_type(field: dataclasses.Field) -> type:
 def from_keywords(keywords: Mapping[str, Any], *classes: type) -> list[Any]:
     """An instance of each options class, from keywords spelled as a flag or as Python would have them."""
     fields = {field.name: field for cls in classes for field in dataclasses.fields(cls)}
-    for name in keywords.keys() - fields.keys():
+    if name := min(keywords.keys() - fields.keys(), default=None):
         guess = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, fields, 1))
         raise SkeljaxError(f"there is no option {name}{guess}")
     given = {name: _checked(fields[name], value) for name, value in keywords.items() if value is not None}
@@ -37,14 +37,11 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
     if choices and value not in choices:
         raise SkeljaxError(f"--{field.name} is {value!r}; choose from {', '.join(choices)}")
     if kind is tuple:
-        return tuple(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else _items(value)))
+        items = value if isinstance(value, Iterable) and not isinstance(value, str) else str(value).split(",")
+        return tuple(filter(None, (str(item).strip() for item in items)))
     if dataclasses.is_dataclass(value):  # such as a Layout in place of its name
         return value
     try:
         return operator.index(value) if kind is int else kind(value)
     except (TypeError, ValueError):
         raise SkeljaxError(f"--{field.name} is {value!r}, which is no {kind.__name__}") from None
-
-
-def _items(text: Any) -> list[str]:
-    return [item.strip() for item in str(text).split(",") if item.strip()]

@@ -2,6 +2,19 @@ import subprocess
 import sys
 
 import numpy as np
+from flax import nnx
+
+
+class Tiny(nnx.Module):
+    frames = 4
+
+    def __init__(self, classes, *, rngs):
+        self.hidden = nnx.Linear(4 * 25 * 3, 16, rngs=rngs)
+        self.norm, self.dropout = nnx.BatchNorm(16, momentum=0.8, rngs=rngs), nnx.Dropout(0.1, rngs=rngs)
+        self.head = nnx.Linear(16, classes, rngs=rngs)
+
+    def __call__(self, x):
+        return self.head(self.dropout(nnx.relu(self.norm(self.hidden(x[:, :, 0].reshape(len(x), -1))))))
 
 
 def weights_of(run):

@@ -8,8 +8,10 @@ from typing import Any
 
 import skeljax
 from skeljax.cli import printing
+from skeljax.data.files import naming
 from skeljax.errors import SkeljaxError
 from skeljax.files import check_replaceable
+from skeljax.skeleton.mapping import joint_map
 
 
 def demo(out: str = "runs/demo") -> None:
@@ -69,19 +71,25 @@ def evaluate(
 def predict(
     *files: str, run: str, json: bool = False, top: int | None = None, fuse: bool = False, **reading: Any
 ) -> int:
-    recognizer, failures = _load(run, reading), []
+    recognizer = _load(run, reading)
+    failures: list[str] = []
 
-    def readable(file: str) -> list[Any]:
+    def readable(file: str) -> list["skeljax.Dataset"]:
         try:
-            return [recognizer.read(file)]
+            found = [recognizer.inputs.open(file)]
+            with naming(file):
+                joint_map(found[0].layout, recognizer.card.architecture.layout)
+            problems = [f"{file}: {name}: {reason}" for name, reason in found[0].skipped]
         except SkeljaxError as error:
+            found, problems = [], [str(error)]
+        for problem in problems:
             if fuse:
-                raise
-            print(f"skeljax: {error}", file=sys.stderr)
-            failures.append(file)
-            return []
+                raise SkeljaxError(problem)
+            print(f"skeljax: {problem}", file=sys.stderr)
+        failures.extend(problems)
+        return found
 
-    clips = (clip for file in files for clip in readable(file))
+    clips = (dataset for file in files for dataset in readable(file))
     for prediction in recognizer.predict(clips, top=(5 if json else 1) if top is None else top, fuse=fuse):
         best = [{"label": label, "probability": probability} for label, probability in prediction.top]
         print(json_module.dumps(prediction._asdict() | {"top": best}) if json else printing.prediction(prediction))
@@ -93,7 +101,7 @@ def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
 
     check_replaceable(Path(out), ".npz")
     recognizer = _load(run, reading)
-    dataset = recognizer.open(_sources(data))
+    dataset = recognizer.inputs.open(_sources(data))
     features = recognizer.embed(dataset)
     write_embeddings(Path(out), features, dataset.infos)
     print(f"{out}: {len(features):,} clips, {features.shape[1]} values each")
@@ -101,7 +109,7 @@ def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
 
 def search(file: str, *, run: str, data: list[str], json: bool = False, top: int = 10, **reading: Any) -> None:
     recognizer = _load(run, reading)
-    for match in recognizer.search(recognizer.read(file), recognizer.open(_sources(data)), top=top):
+    for match in recognizer.search(file, recognizer.inputs.open(_sources(data)), top=top):
         print(json_module.dumps(match._asdict()) if json else printing.match(match))
 
 
@@ -115,22 +123,22 @@ def detect(
     **reading: Any,
 ) -> None:
     from skeljax.inference.live import follow_lines
+    from skeljax.inference.stream import replay
 
     if timeline:
         check_replaceable(Path(timeline), ".png")
     by_class, recognizer = _thresholds(thresholds), _load(run, reading)
-    found: list[list[Any]] = []
-    if file == "-":
-        events = follow_lines(recognizer.stream(thresholds=by_class), sys.stdin.buffer)
-    else:
-        events = iter(recognizer.detect(file, thresholds=by_class))
+    found: list[Any] = []
+    stream = recognizer.stream(thresholds=by_class)
+    events = (
+        follow_lines(stream, sys.stdin.buffer) if file == "-" else replay(stream, recognizer.inputs.recording(file))
+    )
     for event in events:
         print(json_module.dumps(event.to_json()) if json else printing.event(event), flush=True)
         if timeline and event.end is not None:
-            found.append([event.start_seconds, event.end_seconds, event.label, event.announced_seconds])
+            found.append(event.to_timeline())
     if timeline:
-        seconds = max((segment[1] for segment in found), default=0) + 1
-        _draw(timeline, [{"name": Path(file).name, "seconds": seconds, "true": [], "found": found}])
+        _draw(timeline, [{"name": Path(file).name, "seconds": max(stream.seconds, 1), "true": [], "found": found}])
 
 
 def export(run: str, out: str, **reading: Any) -> None:

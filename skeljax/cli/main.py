@@ -30,7 +30,7 @@ def run(arguments: Sequence[str]) -> int:
     except MemoryError:
         print("skeljax: out of memory; use a smaller --batch_size or less data", file=sys.stderr)
     except KeyboardInterrupt:
-        going_on = " Progress is saved: run the same command to go on." if name in ("train", "demo") else ""
+        going_on = " Run the same command to go on from the last checkpoint." if name in ("train", "demo") else ""
         print(f"\nInterrupted.{going_on}", file=sys.stderr)
         return 130
     return 1

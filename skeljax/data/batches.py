@@ -49,7 +49,8 @@ def batches(
 ) -> Iterator[Batch]:
     """Passes over a data set for a loop of one's own, shuffled if there is a seed.
 
-    All batches have one shape: the last of a pass is filled with rows of weight 0. Labels index `dataset.classes`.
+    All batches have one shape: the last of a pass is filled with rows of weight 0. Labels index `dataset.classes`;
+    a clip of no such class has the label -1 and weighs 0 too.
     """
     labels, clips = encode_labels(dataset, dataset.classes), np.arange(len(dataset))
     for epoch in range(epochs if len(clips) else 0):
@@ -57,5 +58,5 @@ def batches(
         for start in range(0, len(order), batch_size):
             real = order[start : start + batch_size]
             rows = np.resize(real, batch_size)
-            weights = (np.arange(batch_size) < len(real)).astype(np.float32)
+            weights = ((np.arange(batch_size) < len(real)) & (labels[rows] >= 0)).astype(np.float32)
             yield Batch(dataset.gather(rows, frames, bodies), labels[rows], weights)

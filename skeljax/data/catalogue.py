@@ -1,5 +1,6 @@
 """Which files the sources hold, and what their paths or a manifest say of each. No recording is read here."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Sequence
@@ -31,7 +32,9 @@ class Catalogue:
         return sum(entry.file.size for entry in self.entries)
 
 
-def list_sources(sources: Sequence[str | Path], options: ReadOptions, files: Files) -> Catalogue:
+def list_sources(
+    sources: Sequence[str | Path], options: ReadOptions, files: Files, *, names_optional: bool = False
+) -> Catalogue:
     """The sources in the order given, and the files of each in the order of their paths."""
     catalogue = Catalogue([Path(source) for source in sources], Exclusions(options.exclude))
     for source in catalogue.sources:
@@ -39,7 +42,7 @@ def list_sources(sources: Sequence[str | Path], options: ReadOptions, files: Fil
             raise SkeljaxError(f"{source}: holds no recordings; their files end in {', '.join(SUFFIXES)}")
         catalogue.entries += entries
     if options.names:
-        _apply(Pattern(options.names), catalogue)
+        _apply(Pattern(options.names), catalogue, names_optional)
     return catalogue
 
 
@@ -71,7 +74,7 @@ def _entries(source: Path, options: ReadOptions, files: Files) -> list[Entry]:
 
 
 def _recordings(source: Path, options: ReadOptions, files: Files) -> list[File]:
-    found = list(files.within(source))
+    found = _outside_our_output(list(files.within(source)))
     for archive in [file for file in found if file.suffix == ".zip" and not file.archive]:
         found += files.within(Path(archive.path))
     settings = {
@@ -87,6 +90,16 @@ def _recordings(source: Path, options: ReadOptions, files: Files) -> list[File]:
     )
 
 
+def _outside_our_output(found: list[File]) -> list[File]:
+    """A run or a store may lie in the data's folder. A clip too may be named run.json, so that is not enough."""
+    paths = {file.path for file in found}
+    folders = [path.removesuffix(INDEX) for path in paths if path.endswith(f"/{INDEX}")]
+    for folder in (path.removesuffix("run.json") for path in paths if path.endswith("/run.json")):
+        if f"{folder}model.json" in paths or Path(folder, "checkpoints").is_dir() or Path(folder, ".lock").exists():
+            folders.append(folder)
+    return [file for file in found if not file.path.startswith(tuple(folders))]
+
+
 @functools.lru_cache(maxsize=1)
 def _from_folders(path: str) -> ClipInfo:
     """`wave`, `train/wave` and `wave/train` name a class. Of several other folders, any one might."""
@@ -96,20 +109,26 @@ def _from_folders(path: str) -> ClipInfo:
     return ClipInfo(label=others[0] if len(others) == 1 else "", split=splits[0] if splits else "")
 
 
-def _apply(pattern: Pattern, catalogue: Catalogue) -> None:
-    """Files that do not fit are listed as skipped, unless they are of another format than those that do."""
+def _apply(pattern: Pattern, catalogue: Catalogue, optional: bool) -> None:
+    """A file that does not fit is listed as skipped, or kept if the pattern is optional.
+
+    One of another format than those that fit is passed over.
+    """
     here = Path.cwd().as_posix()
-    matches = [(entry, pattern.match(f"{here}/{entry.file.path}")) for entry in catalogue.entries]
+
+    def match(entry: Entry) -> ClipInfo | None:
+        with contextlib.suppress(*[SkeljaxError] * optional):  # a path that fits in two ways
+            return pattern.match(f"{here}/{entry.file.path}")
+        return None
+
+    matches = [(entry, match(entry)) for entry in catalogue.entries]
     suffixes = {entry.file.suffix for entry, info in matches if info}
-    catalogue.entries = [
-        entry._replace(stated=merge(entry.stated, info or ClipInfo()))
-        for entry, info in matches
-        if info or entry.listed
-    ]
+    catalogue.entries = []
+    for entry, info in matches:
+        is_alike = entry.file.suffix in suffixes or not suffixes
+        if info or entry.listed or (optional and is_alike):
+            catalogue.entries.append(entry._replace(stated=merge(entry.stated, info or ClipInfo())))
+        elif is_alike:
+            catalogue.skipped.append(Skipped(entry.name, "its path does not fit --names"))
     if not catalogue.entries:
         raise SkeljaxError(f"--names={pattern.text} fits no file, such as {matches[0][0].file.path}")
-    catalogue.skipped += [
-        Skipped(entry.name, "its path does not fit --names")
-        for entry, info in matches
-        if not info and not entry.listed and entry.file.suffix in suffixes
-    ]

@@ -45,7 +45,7 @@ def collect(catalogue: Catalogue, reader: Reader, files: Files, stream: IO[bytes
         raise SkeljaxError(_nothing_usable(catalogue, collector.skipped))
     if reader.options.exclude:
         logger.info("--exclude leaves out %d clips", collector.excluded)
-    return collector.dataset()
+    return dataclasses.replace(collector.dataset(), options=reader.own_options)
 
 
 def excluded(info: ClipInfo, exclusions: Exclusions) -> bool:
@@ -126,11 +126,14 @@ def _spelled_alike(infos: list[ClipInfo]) -> list[ClipInfo]:
     """`Anna` and `anna` are one person, who must not be on both sides of a split. The commoner spelling stays."""
     for field in ("label", "subject", "view", "setup", "fold"):
         usual: dict[str, str] = {}
-        for text, _ in Counter(getattr(info, field) for info in infos).most_common():
-            if (spelling := usual.setdefault(folded(text), text)) != text:
-                logger.info("The %s %r is taken as %r", field, text, spelling)
-                change = {field: spelling}
-                infos = [dataclasses.replace(i, **change) if getattr(i, field) == text else i for i in infos]
+        texts = Counter(getattr(info, field) for info in infos).most_common()
+        changes = {text: same for text, _ in texts if (same := usual.setdefault(folded(text), text)) != text}
+        for text, spelling in changes.items():
+            logger.info("The %s %r is taken as %r", field, text, spelling)
+        infos = [
+            dataclasses.replace(info, **{field: changes[text]}) if (text := getattr(info, field)) in changes else info
+            for info in infos
+        ]
     return infos
 
 

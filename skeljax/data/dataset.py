@@ -1,6 +1,9 @@
 """A set of clips in one ragged array, which may be in memory or mapped from a store."""
 
 import dataclasses
+import hashlib
+import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,11 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int, Shaped
 
+from skeljax.data.names import natural
+from skeljax.data.options import DEFAULT_OPTIONS, ReadOptions
+from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Clip, ClipInfo, Layout
 from skeljax.skeleton.mapping import convert, joint_map
 
 # Where a clip lies in `Dataset.poses`: body b of frame f is at `offset + f * bodies + b`.
 EXTENT = np.dtype([("offset", "<i8"), ("frames", "<i8"), ("bodies", "<i8"), ("fps", "<f8")])
+
+
+def digest(data: bytes | np.ndarray) -> str:
+    return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]
 
 
 class Skipped(NamedTuple):
@@ -33,17 +43,34 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
     readings: Mapping[str, int] = field(default_factory=dict)  # how columns were read, and in how many files
+    options: ReadOptions = DEFAULT_OPTIONS  # how its files were read, `layout` and `exclude` aside
     stored_layout: Layout | None = None  # of `poses`, where `as_layout` has put another in its place
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip]) -> "Dataset":
-        """Clips that share a layout, in memory."""
+        """Clips of one layout as a data set to train on. A clip without a name of its own is named by its position."""
+        if len({clip.layout for clip in clips}) != 1:
+            raise SkeljaxError("a data set needs some clips, all of one layout")
+        dataset, names = cls.stack(clips), Counter(clip.info.name for clip in clips)
+        infos = [
+            dataclasses.replace(
+                clip.info,
+                name=clip.info.name if clip.info.name and names[clip.info.name] == 1 else f"{clip.info.name}~{index}",
+                digest=digest(clip.joints),
+            )
+            for index, clip in enumerate(dataset)
+        ]
+        classes = sorted({info.label for info in infos} - {""}, key=natural)
+        return dataclasses.replace(dataset, infos=infos, classes=tuple(classes))
+
+    @classmethod
+    def stack(cls, clips: Sequence[Clip]) -> "Dataset":
+        """Clips of one layout, with only what is needed to gather them."""
         poses = [clip.joints.reshape(-1, *clip.joints.shape[2:]) for clip in clips]
-        offsets = np.cumsum([0, *map(len, poses)])
+        offsets = itertools.accumulate(map(len, poses), initial=0)
         extents = [(offset, *clip.joints.shape[:2], clip.fps) for offset, clip in zip(offsets, clips, strict=False)]
         infos = [clip.info for clip in clips]
-        classes = tuple(dict.fromkeys(info.label for info in infos if info.label))
-        return cls(np.concatenate(poses), np.array(extents, EXTENT), infos, clips[0].layout, classes)
+        return cls(np.concatenate(poses, dtype=np.float32), np.array(extents, EXTENT), infos, clips[0].layout, ())
 
     def __len__(self) -> int:
         return len(self.infos)

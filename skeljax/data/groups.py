@@ -39,11 +39,13 @@ def find_groups(infos: Sequence[ClipInfo], indices: Indices, ties: tuple[str, ..
 def shuffled_strata(
     infos: Sequence[ClipInfo], groups: list[list[int]], rng: np.random.Generator
 ) -> list[list[list[int]]]:
-    """The groups in random order, in one stratum for each class and one for all groups of several classes."""
+    """The groups in random order. Where most have one class, they are sorted into a stratum for each."""
+    labels = [{infos[index].label for index in group} for group in groups]
+    by_class = 2 * sum(len(names) == 1 for names in labels) > len(groups)
     strata: dict[str, list[list[int]]] = {}
-    for position in rng.permutation(len(groups)):
-        labels = {infos[index].label for index in groups[position]}
-        strata.setdefault(labels.pop() if len(labels) == 1 else "", []).append(groups[position])
+    for position in rng.permutation(len(groups)).tolist():
+        stratum = min(labels[position]) if by_class and len(labels[position]) == 1 else ""
+        strata.setdefault(stratum, []).append(groups[position])
     return list(strata.values())
 
 

@@ -15,13 +15,12 @@ from jaxtyping import Float
 
 from skeljax.cores import available_cores
 from skeljax.data.cleaning import clean_and_locate
-from skeljax.data.dataset import Skipped
+from skeljax.data.dataset import Skipped, digest
 from skeljax.data.files import Files
 from skeljax.data.manifest import Entry
 from skeljax.data.names import merge
 from skeljax.data.readers import PICKLE_SUFFIXES, Reader
 from skeljax.data.recording import Recording, Segment
-from skeljax.data.store import digest
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import ClipInfo, Layout
 
@@ -131,7 +130,8 @@ def _cleaned(recording: Recording, entry: Entry) -> Iterator[Result]:
         yield Skipped(recording.info.name if entry.file.suffix in PICKLE_SUFFIXES else entry.name, str(error))
         return
     segments = entry.segments or (() if entry.stated.label else recording.segments)
-    own = ClipInfo(entry.name, digest="" if segments else digest(clip.joints))
+    file = "" if segments or entry.file.suffix in PICKLE_SUFFIXES else entry.file.path
+    own = ClipInfo(entry.name, digest="" if segments else digest(clip.joints), file=file)
     info = merge(entry.stated, recording.info, entry.guessed, own)
     clips = [] if segments else [(0, len(clip.joints), info)]
     for segment in segments:

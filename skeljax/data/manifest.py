@@ -11,7 +11,7 @@ from skeljax.data.files import File, Files, naming
 from skeljax.data.limits import check_size
 from skeljax.data.names import STATED_FIELDS, split_name
 from skeljax.data.readers import TABLE_SUFFIXES
-from skeljax.data.readers.delimited import PREAMBLE, Row, split_rows
+from skeljax.data.readers.delimited import find_header, split_rows
 from skeljax.data.recording import Segment
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import ClipInfo
@@ -35,7 +35,7 @@ def is_manifest(file: File, files: Files) -> bool:
     if file.suffix not in TABLE_SUFFIXES:
         return False
     try:
-        header = _header(split_rows(files.read(file, 2**16).decode("utf-8-sig", "replace")))
+        header = find_header(split_rows(files.read(file, 2**16).decode("utf-8-sig", "replace")), "path")
     except SkeljaxError:
         return False  # the reader of tables will say what is wrong
     return bool(header) and not any(re.search(r"(\b|_)x(\b|_|\d)", name) for name in header)
@@ -73,7 +73,7 @@ def _records(file: File, files: Files) -> Iterator[tuple[int, dict[str, str]]]:
         rows = split_rows(files.read(file).decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise SkeljaxError("not UTF-8 text; save it as CSV UTF-8") from None
-    header = _header(rows)
+    header = find_header(rows, "path")
     if "label" not in header:
         raise SkeljaxError(f"a manifest needs a column named label; this one has {', '.join(map(repr, header)):.200}")
     if repeated := [name for name in COLUMNS if header.count(name) > 1]:
@@ -88,12 +88,6 @@ def _records(file: File, files: Files) -> Iterator[tuple[int, dict[str, str]]]:
                 for name, cell in itertools.zip_longest(header, cells, fillvalue="")
             },
         )
-
-
-def _header(rows: Iterator[Row]) -> list[str]:
-    """Consumes the rows up to the one with `path`."""
-    names = ([cell.strip().lower() for cell in row.cells] for row in itertools.islice(rows, PREAMBLE))
-    return next((header for header in names if "path" in header), [])
 
 
 def _span(cells: dict[str, str]) -> tuple[int, int | None]:

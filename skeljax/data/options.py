@@ -32,10 +32,6 @@ class ReadOptions:
     pickle_split: str | None = option(None, "Which split of a pyskl pickle is the given one, such as xsub.")
 
     def __post_init__(self) -> None:
-        for name in ("class_names", "axes"):  # JSON gives lists, and callers may give the flag's text
-            value = getattr(self, name)
-            items = value.split(",") if isinstance(value, str) else value
-            object.__setattr__(self, name, tuple(item.strip() for item in items))
         if problem := self._problem():
             raise SkeljaxError(problem)
 

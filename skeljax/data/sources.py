@@ -14,17 +14,14 @@ from skeljax.data import store
 from skeljax.data.catalogue import Catalogue, list_sources
 from skeljax.data.cleaning import clean
 from skeljax.data.collecting import collect, excluded
-from skeljax.data.dataset import Dataset
+from skeljax.data.dataset import Dataset, digest
 from skeljax.data.files import Files, naming
 from skeljax.data.names import Exclusions, merge
-from skeljax.data.options import DEFAULT_OPTIONS, ReadOptions
-from skeljax.data.readers import Reader
-from skeljax.data.readers.ntu import read_ntu_record
-from skeljax.data.recording import Recording, from_array
+from skeljax.data.options import DEFAULT_FPS, DEFAULT_OPTIONS, ReadOptions
+from skeljax.data.readers import Reader, states_layout
+from skeljax.data.recording import Recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Clip, ClipInfo, Layout
-
-__all__ = ["from_array", "open_data", "prepare", "read", "read_ntu_record", "read_recording"]
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +41,7 @@ def read_recording(
             if file is None:
                 raise SkeljaxError("a folder, where one file is needed" if Path(path).is_dir() else "no such file")
             recording = reader.read(file, files)
-    return dataclasses.replace(recording, info=merge(recording.info, ClipInfo(file.name)))
+    return dataclasses.replace(recording, info=merge(recording.info, ClipInfo(file.name, file=file.path)))
 
 
 def read(path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, *, assume: Layout | None = None) -> Clip:
@@ -54,19 +51,29 @@ def read(path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, *, assume: La
         return clean(recording)
 
 
-def open_data(sources: Sources, options: ReadOptions = DEFAULT_OPTIONS, *, assume: Layout | None = None) -> Dataset:
+def open_data(
+    sources: Sources,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    assume: Layout | None = None,
+    names_optional: bool = False,
+) -> Dataset:
     """The clips in files, folders, zips, manifests and pickles, in the order given, or those in one store.
 
     Large sources are prepared once into the user's cache, and again whenever a file or an option changes.
+    With `names_optional`, a file that does not fit `options.names` is read all the same.
     """
-    paths = as_paths(sources)
+    paths, reader = as_paths(sources), Reader.of(options, assume)
     if len(paths) == 1 and store.is_store(paths[0]):
-        return _announced(_without(store.open_store(paths[0]), options))
-    reader = Reader.of(options, assume)
+        dataset = store.open_store(paths[0])
+        if assume is None:  # a run's options are for its files, and no demand on a store
+            _check_prepared_as(paths[0], dataset, reader)
+        return _announced(_without(dataset, options))
     with Files() as files:
-        catalogue = _catalogue(paths, options, files)
+        catalogue = _catalogue(paths, options, files, names_optional)
         if catalogue.size > IN_MEMORY_BYTES:
-            return _announced(_cached(catalogue, reader, files))
+            whole = dataclasses.replace(catalogue, exclusions=Exclusions(None))  # one store serves any exclusions
+            return _announced(_without(_cached(whole, reader, files), options))
         stream = io.BytesIO()
         dataset = collect(catalogue, reader, files, stream)
     poses = np.frombuffer(stream.getvalue(), "<f4").reshape(-1, *dataset.poses.shape[1:])
@@ -94,22 +101,31 @@ def as_paths(sources: Sources) -> list[Path]:
     return [Path(path).expanduser() for path in paths]
 
 
-def _catalogue(paths: list[Path], options: ReadOptions, files: Files) -> Catalogue:
-    for path in filter(store.is_store, paths):
+def _catalogue(paths: list[Path], options: ReadOptions, files: Files, names_optional: bool = False) -> Catalogue:
+    if path := next(filter(store.is_store, paths), None):
         raise SkeljaxError(f"{path} is a store, which can only be used as it is and alone; give its sources instead")
-    return list_sources(paths, options, files)
+    return list_sources(paths, options, files, names_optional=names_optional)
+
+
+def _check_prepared_as(path: Path, dataset: Dataset, reader: Reader) -> None:
+    asked, used, usual = map(dataclasses.asdict, (reader.own_options, dataset.options, DEFAULT_OPTIONS))
+    differing = [name for name, value in asked.items() if value not in (used[name], usual[name])]
+    differing += ["layout"] * (reader.layout not in (None, dataset.layout))
+    if differing:
+        raise SkeljaxError(f"{path} is a store, so --{differing[0]} comes too late; give it to `prepare`")
 
 
 def _stamp(catalogue: Catalogue, reader: Reader) -> store.Stamp:
-    """The same files give the same stamp however their paths are spelled."""
-    options = dataclasses.replace(reader.options, layout=None, exclude=None)
+    """The same files give the same stamp however their paths are spelled, and whether or not defaults are."""
+    options = dataclasses.replace(reader.own_options, fps=reader.options.fps or DEFAULT_FPS)
+    layout = reader.layout if any(not states_layout(entry.file) for entry in catalogue.entries) else None
     files = [
         (entry.name, entry.file.size, entry.file.stamp, entry.stated, entry.guessed, [s[:3] for s in entry.segments])
         for entry in catalogue.entries
     ]
-    contents = (options, reader.layout, sorted(catalogue.exclusions.names), catalogue.skipped, files)
+    contents = (options, layout, sorted(catalogue.exclusions.names), catalogue.skipped, files)
     origin = [path.resolve() for path in catalogue.sources]
-    return store.Stamp(store.digest(ascii(origin).encode()), store.digest(ascii(contents).encode()))
+    return store.Stamp(digest(ascii(origin).encode()), digest(ascii(contents).encode()))
 
 
 def _cached(catalogue: Catalogue, reader: Reader, files: Files) -> Dataset:

@@ -9,7 +9,7 @@ from jaxtyping import Shaped
 
 from skeljax.data.files import naming, readable
 from skeljax.data.names import split_name
-from skeljax.data.readers.delimited import PREAMBLE, split_rows
+from skeljax.data.readers.delimited import find_header, split_rows
 from skeljax.errors import SkeljaxError
 from skeljax.files import as_text, write_table
 from skeljax.skeleton import ClipInfo
@@ -33,9 +33,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
     with naming(path):
         with readable("UTF-8 table"):
             rows = split_rows(path.read_text(encoding="utf-8-sig"))
-        headers = ([cell.strip().lower() for cell in row.cells] for row in itertools.islice(rows, PREAMBLE))
-        header = next((names for names in headers if {"name", "split"} <= set(names)), None)
-        if header is None:
+        if not (header := find_header(rows, "name", "split")):
             raise SkeljaxError("a split needs the columns name and split, as in a run's split.csv")
         records = []
         for line, cells in rows:

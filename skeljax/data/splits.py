@@ -132,7 +132,10 @@ def _choose_test(dataset: Dataset, options: SplitOptions) -> Split:
         split = all_training(dataset, protocol, f"The makers' {protocols.OFFICIAL[protocol]} protocol.")
         return _testing(split, protocols.official_test_clips(dataset, protocol))
     if protocol == "given" or (protocol is None and any(dataset.column("split"))):
-        return _given(dataset, dataset.column("split"), "the data's own split column")
+        sides = dataset.column("split")
+        if any(sides) and "train" not in sides:  # only the held-out clips are marked
+            sides[sides == ""] = "train"
+        return _given(dataset, sides, "the data's own split column")
     split = all_training(dataset, protocol or "", "")
     test, ties = _hold_out(split, TEST_SHARE, np.random.default_rng([options.split_seed, 0]), least_subjects=2)
     subjects = ", ".join(dict.fromkeys(filter(None, dataset.column("subject")[test])))

@@ -2,21 +2,19 @@
 
 import contextlib
 import dataclasses
-import glob
-import hashlib
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from skeljax.data.dataset import EXTENT, Dataset, Skipped
+from skeljax.data.dataset import EXTENT, Dataset, Skipped, digest
 from skeljax.data.names import fields_of
+from skeljax.data.options import ReadOptions
 from skeljax.errors import SkeljaxError
+from skeljax.files import sync, workspace_beside
+from skeljax.options import from_keywords
 from skeljax.skeleton import ClipInfo, Layout
 
 VERSION = 1  # raise it when the format changes, or what reading and cleaning make of a file
@@ -30,10 +28,6 @@ class Stamp(NamedTuple):
 
     origin: str
     contents: str
-
-
-def digest(data: bytes | np.ndarray) -> str:
-    return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]
 
 
 def is_store(path: Path) -> bool:
@@ -64,6 +58,7 @@ def open_store(folder: Path) -> Dataset:
             skipped=tuple(Skipped(*pair) for pair in entries["skipped"]),
             corpus=entries["corpus"],
             readings=entries["readings"],
+            options=from_keywords(entries["options"], ReadOptions)[0],
         )
         sample = (dataset[index] for index in np.linspace(0, len(dataset) - 1, _SPOT_CHECKS, dtype=int))
         if any(digest(clip.joints) != clip.info.digest for clip in sample):
@@ -74,15 +69,13 @@ def open_store(folder: Path) -> Dataset:
 def write_store(folder: Path, stamp: Stamp, fill: Callable[[IO[bytes]], Dataset]) -> None:
     """Makes the store appear whole or not at all, in place of any that is there. `fill` writes the poses."""
     try:
-        with _workspace(folder) as workspace:
+        with workspace_beside(folder) as workspace:
             (draft := workspace / "new").mkdir()
             with (draft / POSES).open("wb") as poses:
                 dataset = fill(poses)
                 size = poses.tell()
-                _sync(poses)
-            with (draft / INDEX).open("wb") as index:
-                index.write(_index(dataset, stamp, size))
-                _sync(index)
+            (draft / INDEX).write_bytes(_index(dataset, stamp, size))
+            sync(draft / POSES, draft / INDEX)
             if folder.exists():
                 folder.rename(workspace / "old")
             draft.rename(folder)
@@ -95,6 +88,7 @@ def write_store(folder: Path, stamp: Stamp, fill: Callable[[IO[bytes]], Dataset]
 def _index(dataset: Dataset, stamp: Stamp, size: int) -> bytes:
     entries = {
         "layout": dataclasses.asdict(dataset.layout),
+        "options": dataclasses.asdict(dataset.options),
         "extents": dataset.extents.tolist(),
         "infos": list(map(fields_of, dataset.infos)),
         **{name: getattr(dataset, name) for name in ("classes", "recordings", "skipped", "corpus", "readings")},
@@ -120,26 +114,3 @@ def _intact(folder: Path) -> Iterator[None]:
         raise SkeljaxError(f"{folder}: cannot read the store ({error.strerror})") from None
     except (OSError, ValueError, LookupError, TypeError):
         raise SkeljaxError(f"{folder}: the store is damaged; delete it and prepare it again") from None
-
-
-@contextlib.contextmanager
-def _workspace(folder: Path) -> Iterator[Path]:
-    """A hidden folder beside the store. One whose lock is free was left by a killed process, and is removed."""
-    import filelock  # slow to import
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{folder.name}.partial-"
-    for lock in folder.parent.glob(f"{glob.escape(prefix)}*/lock"):
-        with contextlib.suppress(OSError):  # Timeout is one
-            filelock.FileLock(lock).acquire(timeout=0).lock.release()
-            shutil.rmtree(lock.parent)
-    with (
-        tempfile.TemporaryDirectory(prefix=prefix, dir=folder.parent, ignore_cleanup_errors=True) as workspace,
-        filelock.FileLock(Path(workspace, "lock")),
-    ):
-        yield Path(workspace)
-
-
-def _sync(stream: IO[bytes]) -> None:
-    stream.flush()
-    os.fsync(stream.fileno())

@@ -1,19 +1,20 @@
 """Windows of long recordings, as training for detection and detection itself both see them."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Shaped
 
 from skeljax.data.dataset import EXTENT, Dataset
 from skeljax.skeleton import ClipInfo
 
-NOTHING = "\0nothing"  # the label of a moment outside every segment; no file can spell it
+NOTHING = "\nnothing"  # the label of a moment outside every segment; no label that is read has a line break
 MOMENT = 1.0  # seconds: motion is measured over this long
 MOMENT_FRAMES = 8
 AHEAD = 1 / 3  # the share of a detector's window that comes after the moment that it judges
 STRIDE = 0.05  # seconds between training windows
+
+Segment = tuple[int, int, str]  # its first frame, the frame after its last, and its label
 
 
 def motion(poses: Float[np.ndarray, "*batch frames joints 3"]) -> Float[np.ndarray, "*batch"]:
@@ -23,49 +24,53 @@ def motion(poses: Float[np.ndarray, "*batch frames joints 3"]) -> Float[np.ndarr
     return np.sort(spread, -1)[..., -3:].mean(-1) / np.maximum(size, 1e-12)
 
 
-def whole_recordings(dataset: Dataset, side: Dataset) -> list[str]:
-    """The long recordings that have all their segments in `side`."""
+def segments(dataset: Dataset) -> dict[str, list[Segment]]:
+    """The labelled segments of each long recording that has any."""
+    found: dict[str, list[Segment]] = {}
+    for info, (offset, frames, bodies, _) in zip(dataset.infos, dataset.extents.tolist(), strict=True):
+        if info.label and info.recording in dataset.recordings:
+            start = (offset - dataset.recordings[info.recording][0]) // bodies
+            found.setdefault(info.recording, []).append((start, start + frames, info.label))
+    return found
+
+
+def segments_outside(dataset: Dataset, side: Dataset) -> dict[str, list[Segment]]:
     inside = set(side.column("name"))
-    elsewhere = {info.recording for info in dataset.infos if info.name not in inside}
-    return [name for name in dict.fromkeys(side.column("recording")) if name and name not in elsewhere]
-
-
-def segments_of(dataset: Dataset, recording: str) -> list[tuple[int, int, str]]:
-    """Each labelled segment of a recording: its first frame, the frame after its last, and its label."""
-    offset, _, bodies, _ = dataset.recordings[recording]
-    clips = np.flatnonzero(dataset.column("recording") == recording).tolist()
-    starts = (dataset.extents["offset"][clips] - offset) // bodies
-    ends = starts + dataset.extents["frames"][clips]
-    return [(int(a), int(b), dataset.infos[clip].label) for a, b, clip in zip(starts, ends, clips, strict=True)]
+    return segments(dataset.subset(np.flatnonzero([info.name not in inside for info in dataset.infos])))
 
 
 def labelled_windows(dataset: Dataset, side: Dataset, seconds: float) -> Dataset:
-    """Windows of the recordings in `side`, each labelled with what happens at its moment.
+    """Windows of the long recordings in `side`, each labelled with what happens at its moment.
 
-    Those that touch a segment on another side of the split are left out.
+    Those that touch a segment on another side of the split are left out. Any trimmed clips beside the recordings
+    give windows too, or their classes would never be found.
     """
-    inside = set(side.column("name"))
-    others = dataset.subset(np.flatnonzero([info.name not in inside for info in dataset.infos]))
-    extents, labels = [], []
-    for name in filter(None, dict.fromkeys(side.column("recording"))):
-        offset, frames, bodies, fps = dataset.recordings[name]
-        truth, barred = np.full(frames, NOTHING, object), np.zeros(frames + 1, int)
-        for start, end, label in sorted(segments_of(side, name), key=lambda s: s[0] - s[1]):  # the shorter wins
-            truth[start:end] = label
-        for start, end, _ in segments_of(others, name):
-            barred[start + 1 : end + 1] = 1
-        moments = np.arange(0, frames, max(1, round(STRIDE * fps)))
-        starts = np.maximum(moments - round((1 - AHEAD) * seconds * fps), 0)
-        ends = np.minimum(moments + round(AHEAD * seconds * fps) + 1, frames)
-        free = np.equal(*barred.cumsum()[[starts, ends]])
-        extents += [(offset + a * bodies, b - a, bodies, fps) for a, b in zip(starts[free], ends[free], strict=True)]
-        labels += truth[moments[free]].tolist()
-    return _with(dataset, extents, labels)
+    own, others = segments(side), segments_outside(dataset, side)
+    parts = [_windows(dataset.recordings[name], own[name], others.get(name, []), seconds) for name in own]
+    for info, extent in zip(side.infos, side.extents.tolist(), strict=True):
+        if own and info.recording not in own:
+            parts.append(_windows(extent, [(0, extent[1], info.label)], [], seconds))
+    infos = {label: ClipInfo(label=label) for label in (*side.column("label"), NOTHING)}
+    extents = np.concatenate([np.empty(0, EXTENT), *(extents for extents, _ in parts)])
+    return dataclasses.replace(dataset, extents=extents, infos=[infos[label] for _, part in parts for label in part])
 
 
-def _with(dataset: Dataset, extents: Sequence[tuple[int, int, int, float]], labels: Sequence[str]) -> Dataset:
-    infos = {label: ClipInfo(label=label) for label in set(labels)}
-    return dataclasses.replace(dataset, extents=np.array(extents, EXTENT), infos=[infos[label] for label in labels])
+def _windows(
+    extent: tuple[int, int, int, float], labelled: list[Segment], barred: list[Segment], seconds: float
+) -> tuple[Shaped[np.ndarray, " windows"], list[str]]:
+    offset, frames, bodies, fps = extent
+    truth, is_barred = np.full(frames, NOTHING, object), np.zeros(frames + 1, int)
+    for start, end, label in sorted(labelled, key=lambda segment: segment[0] - segment[1]):  # the shorter wins
+        truth[start:end] = label
+    for start, end, _ in barred:
+        is_barred[start + 1 : end + 1] = 1
+    moments = np.arange(0, frames, max(1, round(STRIDE * fps)))
+    starts = np.maximum(moments - round((1 - AHEAD) * seconds * fps), 0)
+    ends = np.minimum(moments + round(AHEAD * seconds * fps) + 1, frames)
+    windows = np.full(len(moments), np.array(extent, EXTENT))
+    windows["offset"], windows["frames"] = offset + starts * bodies, ends - starts
+    free = np.equal(*is_barred.cumsum()[[starts, ends]])
+    return windows[free], truth[moments[free]].tolist()
 
 
 def middles(dataset: Dataset, seconds: float) -> Dataset:

@@ -30,6 +30,10 @@ class Event(NamedTuple):
     end: int | None = None
     end_seconds: float | None = None
 
+    def to_timeline(self) -> tuple[float, float | None, str, float]:
+        """As the segment metrics and the timeline take it."""
+        return self.start_seconds, self.end_seconds, self.label, self.announced_seconds
+
     def to_json(self) -> dict[str, Any]:
         known = {name: value for name, value in self._asdict().items() if value is not None}
         return {name: round(value, 4) if isinstance(value, float) else value for name, value in known.items()}

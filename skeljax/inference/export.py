@@ -31,24 +31,34 @@ except ImportError:
 
 TOLERANCE = 1e-4
 
-# `Dataset.gather` for two bodies. It is written in ONNX, since only its shapes depend on the input's.
+# Trimming and `Dataset.gather`, for two bodies. It is written in ONNX, since only its shapes depend on the input's.
 _GATHER = """
 gather (float[batch, frames, bodies, {joints}, {channels}] joints)
-    => (float[batch, {count}, 2, {joints}, {channels}] clips, int32[1] length)
-    <int64[1] count = {{{count}}}, int64[{count}] steps = {{{steps}}}, int64[1] zero = {{0}}, int64[1] one = {{1}},
-     int64[1] two = {{2}}, int64[10] another_body = {{0, 0, 0, 0, 0, 0, 0, 1, 0, 0}}>
+    => (float[batch, {count}, 2, {joints}, {channels}] clips, int32[batch, 1] lengths)
+    <int64[1] count = {{{count}}}, int64[{count}] steps = {{{steps}}}, int64[{dimensions}] axes = {{{axes}}},
+     float[1] nought = {{0}}, int64[1] zero = {{0}}, int64[1] one = {{1}}, int64[1] two = {{2}},
+     int64[3] within_frame = {{2, 3, 4}}, int64[10] another_body = {{0, 0, 0, 0, 0, 0, 0, 1, 0, 0}}>
 {{
-    given = Shape <start = 1, end = 2> (joints)
+    coordinates = Gather <axis = 4> (joints, axes)
+    sizes = Abs(coordinates)
+    is_seen = Greater(sizes, nought)
+    seen = Cast <to = 1> (is_seen)
+    present = ReduceMax <keepdims = 0> (seen, within_frame)
+    first = ArgMax <axis = 1> (present)
+    last = ArgMax <axis = 1, select_last_index = 1> (present)
+    between = Sub(last, first)
+    given = Add(between, one)
     span = Max(given, count)
     stretched = Mul(steps, span)
     spread = Div(stretched, count)
-    last = Sub(given, one)
-    chosen = Min(spread, last)
-    picked = Gather <axis = 1> (joints, chosen)
+    shifted = Add(first, spread)
+    chosen = Min(shifted, last)
+    indices = Unsqueeze(chosen, two)
+    picked = GatherND <batch_dims = 1> (joints, indices)
     padded = Pad(picked, another_body)
     clips = Slice(padded, zero, two, two)
     real = Min(given, count)
-    length = Cast <to = 6> (real)
+    lengths = Cast <to = 6> (real)
 }}
 """
 
@@ -71,9 +81,9 @@ def _convert(card: ModelCard, network: Network) -> Any:
     function, weights = as_function(network)
     weights = jax.device_get(weights)
 
-    def probabilities(clips: Float[Array, "batch count 2 joints channels"], length: Int[Array, "1"]) -> Array:
+    def probabilities(clips: Float[Array, "batch count 2 joints channels"], lengths: Int[Array, "batch 1"]) -> Array:
         joints = jax.vmap(functools.partial(_clean, card, network.bodies))(clips)
-        logits = function(weights, (joints, jnp.broadcast_to(length, joints.shape[:1]))).logits
+        logits = function(weights, (joints, lengths[:, 0])).logits
         return jax.nn.softmax(logits / card.temperature)
 
     clips = ("batch", shape["count"], 2, shape["joints"], shape["channels"])
@@ -81,16 +91,18 @@ def _convert(card: ModelCard, network: Network) -> Any:
     try:
         core = jax2onnx.to_onnx(
             probabilities,
-            [clips, jax.ShapeDtypeStruct((1,), jnp.int32)],
-            input_names=["gathered", "frames"],
+            [clips, jax.ShapeDtypeStruct(("batch", 1), jnp.int32)],
+            input_names=["gathered", "lengths"],
             output_names=["probabilities"],
         )
     except Exception as error:  # a user's module may use anything
         raise SkeljaxError(f"jax2onnx cannot convert this model: {error}") from error
-    graph = onnx.parser.parse_graph(_GATHER.format(**shape, steps=", ".join(map(str, range(network.frames)))))
+    lists = {"steps": range(network.frames), "axes": [i for i, name in enumerate(card.layout.channels) if name != "c"]}
+    texts = {name: ", ".join(map(str, values)) for name, values in lists.items()}
+    graph = onnx.parser.parse_graph(_GATHER.format(**shape, **texts, dimensions=card.layout.dimensions))
     gather = onnx.helper.make_model(graph, ir_version=core.ir_version, opset_imports=core.opset_import)
     gather = onnx.compose.add_prefix(gather, "gather/", rename_inputs=False)
-    return onnx.compose.merge_models(gather, core, [("gather/clips", "gathered"), ("gather/length", "frames")])
+    return onnx.compose.merge_models(gather, core, [("gather/clips", "gathered"), ("gather/lengths", "lengths")])
 
 
 def _clean(

@@ -21,9 +21,11 @@ def follow_lines(stream: Stream, lines: IO[bytes]) -> Iterator[Event]:
         for number in itertools.count(1):
             if not (line := lines.readline(MAX_LINE)):
                 break
+            if not line.strip():
+                continue
             try:
-                yield from stream.push(_frame(line, lines, stream)) if line.strip() else ()
-                good += bool(line.strip())
+                yield from stream.push(_frame(line, lines, stream))
+                good += 1
             except SkeljaxError as error:
                 _log.warning("line %d: %s", number, error)
                 bad += 1

@@ -10,11 +10,12 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.data.limits import check_shape
-from skeljax.data.options import DEFAULT_FPS, ReadOptions
+from skeljax.data.options import DEFAULT_FPS
 from skeljax.data.recording import Recording, from_array, numeric
 from skeljax.data.tracking import match_nearest
 from skeljax.errors import SkeljaxError
 from skeljax.inference.events import HOP, Event, Moment, Segmenter
+from skeljax.inference.inputs import Inputs
 from skeljax.inference.track import Track
 from skeljax.inference.watcher import Watcher
 from skeljax.skeleton import Clip, Layout
@@ -37,16 +38,19 @@ class _Person:
 class Stream:
     """Push frames as they come. Each push gives the events that begin (their end is None) or close with it."""
 
-    def __init__(
-        self, watcher: Watcher, layout: Layout, reading: ReadOptions, thresholds: float | Mapping[str, float] | None
-    ) -> None:
-        self._watcher, self._layout, self._reading = watcher, layout, reading
+    def __init__(self, watcher: Watcher, inputs: Inputs, thresholds: float | Mapping[str, float] | None) -> None:
+        self._watcher, self._layout, self._reading = watcher, inputs.layout, inputs.options
         self._model_layout, self._classes = watcher.card.architecture.layout, watcher.card.classes
-        joint_map(layout, self._model_layout)  # a layout that cannot serve is refused now, and not at each frame
+        joint_map(self._layout, self._model_layout)  # a layout that cannot serve is refused now, and not at each frame
         self._thresholds = _per_class(thresholds, self._classes)
         self._people: dict[Hashable, _Person] = {}
         self._new_ids = itertools.count()
         self._now = Moment(-1, -math.inf)
+
+    @property
+    def seconds(self) -> float:
+        """The time of the latest frame."""
+        return self._now.seconds
 
     def push(self, frame: Any, time: float | None = None) -> list[Event]:
         """Takes (joints, channels), (bodies, joints, channels), None for no one, or a line of a live stream as a dict.
@@ -76,10 +80,12 @@ class Stream:
         time: float | None,
     ) -> list[Event]:
         """Takes a frame that is on a clip's axes already, with NaN for what is not seen."""
-        self._now = self._next_moment(time)
+        before, self._now = self._now, self._next_moment(time)
         poses = convert_sparse(poses, layout, self._model_layout)
         seen = np.flatnonzero(~np.isnan(poses[..., 0]).all(-1))
-        events = self._part_with(self._unseen_for(SILENCE))
+        events = self._part_with(
+            list(self._people) if self._now.seconds < before.seconds else self._unseen_for(SILENCE)
+        )
         given = [None if ids is None else ids[body] for body in seen.tolist()]
         for body, pose in zip(self._identify(poses[seen], given), poses[seen], strict=True):
             if body not in self._people:
@@ -101,7 +107,7 @@ class Stream:
             return Moment(frame, frame / fps if frame / fps > self._now.seconds else self._now.seconds + 1 / fps)
         if isinstance(time, bool) or not isinstance(time, int | float | np.number) or not abs(time) < 1e11:
             raise SkeljaxError(f"the time is {time!r:.40}; give it as a number of seconds")
-        if time < self._now.seconds:
+        if 0 < self._now.seconds - time <= SILENCE:  # further back, the clock has restarted or the last time was wrong
             raise SkeljaxError(f"the time goes back from {self._now.seconds} to {time} seconds")
         return Moment(frame, float(time))
 

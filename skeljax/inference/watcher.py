@@ -25,18 +25,21 @@ class Watcher:
         self.span = max(*card.detection.windows, MOMENT)  # seconds
         self.lookahead = max(ahead * self.span, MOMENT / 2)
         self._moment = np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)
-        self._least_motion, self._paired = np.array(card.detection.least_motion), np.array(card.detection.paired)
+        self._least_motion, paired = np.array(card.detection.least_motion), np.array(card.detection.paired)
+        self._together = (paired > 0.5) & (runner.network.bodies > 1)
+        # Where every class had a second person, that may have been a bystander, so none is ruled out without one.
+        self._alone = ~self._together | (paired.min() > 0.25)
         self._temperature = 1.0 if card.detector else card.temperature
         network = runner.network  # compiling now spares the first frame the wait
         runner.one(np.ones((network.frames, network.bodies, len(card.architecture.layout.joints), 3), np.float32), 1)
 
     def __call__(self, track: Track, others: Sequence[Track], seconds: float) -> Float[np.ndarray, " classes"]:
         """The probability of each class. What they leave of 1 is the probability that nothing is happening."""
-        alone = self._judge([track], ~self._paired, seconds)
-        partner = self._partner(track, others) if self._paired.any() and self._runner.network.bodies > 1 else None
+        alone = self._judge([track], self._alone, seconds)
+        partner = self._partner(track, others) if self._together.any() else None
         if partner is None:
-            return alone if self._runner.network.bodies > 1 else alone + self._judge([track], self._paired, seconds)
-        together = self._judge([track, partner], self._paired, seconds)
+            return alone
+        together = self._judge([track, partner], self._together, seconds)
         return together + (1 - together.sum()) * alone
 
     def _judge(self, tracks: list[Track], allowed: np.ndarray, seconds: float) -> Float[np.ndarray, " classes"]:

@@ -8,6 +8,11 @@ from skeljax.errors import SkeljaxError
 _SIMILARITIES_AT_ONCE = 2**22
 
 
+def unit_rows(vectors: Float[np.ndarray, "clips features"]) -> Float[np.ndarray, "clips features"]:
+    """Their products are cosine similarities."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(np.float32).tiny)
+
+
 def retrieval_map(
     queries: Float[np.ndarray, "queries features"],
     query_labels: Shaped[np.ndarray, " queries"],
@@ -21,7 +26,7 @@ def retrieval_map(
     if not len(answerable):
         raise SkeljaxError("no query has a clip of its class in the gallery; retrieval needs classes on both sides")
     # A query's own length scales all of its similarities alike, and changes no rank.
-    directions = gallery / np.maximum(np.linalg.norm(gallery, axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    directions = unit_rows(gallery)
     blocks = np.array_split(answerable, 1 + len(answerable) * len(gallery) // _SIMILARITIES_AT_ONCE)
     precisions = [
         _average_precision(similarities, held == label)

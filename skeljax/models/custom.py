@@ -16,6 +16,11 @@ from skeljax.skeleton import Layout
 FRAMES = 32
 
 
+def is_built(module: Any) -> bool:
+    """Whether it is a module already, whose number of classes is fixed."""
+    return isinstance(module, nnx.Module | linen.Module)
+
+
 class CustomNetwork(Network):
     """Gives a module (batch, frames, bodies, joints, 3), and takes its logits or its (logits, embedding).
 
@@ -24,7 +29,7 @@ class CustomNetwork(Network):
     """
 
     def __init__(self, module: Any, layout: Layout, classes: int, *, bodies: int, rngs: nnx.Rngs) -> None:
-        if not isinstance(module, nnx.Module | linen.Module):
+        if not is_built(module):
             is_linen = inspect.isclass(module) and issubclass(module, linen.Module)
             module = module(classes) if is_linen else module(classes, rngs=rngs)
         self.sampled, self.bodies = getattr(module, "frames", FRAMES), bodies

@@ -12,6 +12,7 @@ from skeljax.data.options import ReadOptions
 from skeljax.files import whole_file
 from skeljax.models.architecture import Architecture
 from skeljax.models.network import Network
+from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import Layout
 
@@ -26,7 +27,7 @@ class Detection:
     windows: list[float]  # the lengths, in seconds, that are looked at around each moment
     least_motion: list[float]  # for each class: a stiller person is not doing it
     least_seconds: list[float]  # for each class: a shorter stretch is no event
-    paired: list[bool]  # for each class: whether it takes two people
+    paired: list[float]  # for each class: the share of its clips with two people
     detector: dict[str, Any] | None = None  # the options of a second network, whose last class is "nothing"
 
 
@@ -58,7 +59,7 @@ def load_card(run: RunFolder) -> ModelCard:
             Architecture(**architecture),
             tuple(saved["classes"]),
             Layout.from_dict(saved["layout"]),
-            ReadOptions(**saved["reading"]),
+            from_keywords(saved["reading"], ReadOptions)[0],
             saved["temperature"],
             Detection(**saved["detection"]),
         )

@@ -50,6 +50,8 @@ class Checkpoints:
                 saved = self._checkpointer.restore(path, args=target)
                 if saved["checksum"] == _checksum(saved["tree"]):
                     return step, saved["tree"]
+            except (PermissionError, MemoryError):
+                raise
             except Exception as error:
                 _log.debug("%s: %s", path, error)
             _log.warning("The checkpoint %s is damaged; training goes on from before it.", path)

@@ -44,6 +44,10 @@ class TrainOptions:
             raise SkeljaxError(f"--streams has {min(unknown)!r}; choose from {', '.join(STREAMS)}")
         if self.freeze and not self.init_from:
             raise SkeljaxError("--freeze needs --init_from, the run whose extractor is kept")
+        if self.as_layout and self.init_from:
+            raise SkeljaxError(
+                "--as_layout cannot be given with --init_from, whose layout is used; give it to that run"
+            )
         for model, names in _ONLY_FOR.items():
             for name in filter(self.__getattribute__, names):
                 if self.init_from:

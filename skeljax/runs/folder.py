@@ -2,13 +2,12 @@
 
 import contextlib
 import json
-import os
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from skeljax.errors import SkeljaxError
-from skeljax.files import whole_file
+from skeljax.files import PARTIAL, whole_file
 
 FORMAT_VERSION = 1
 _LOCK = ".lock"
@@ -70,10 +69,8 @@ class RunFolder:
         """Refuses a path that holds something other than a run, or than the entries that may lie `beside` one."""
         if not self.path.exists() or (self.path / "run.json").exists():
             return
-        if not self.path.is_dir() or any(
-            name not in (_LOCK, *beside) and not name.startswith(".partial-")
-            for name in os.listdir(self.path)  # noqa: PTH208
-        ):
+        ours = (_LOCK, *beside)
+        if not self.path.is_dir() or any(p.name not in ours and PARTIAL not in p.name for p in self.path.iterdir()):
             raise SkeljaxError(f"{self.path} exists and is not a run; choose a new or empty folder for --out")
 
     def holds(self, request: dict[str, Any]) -> bool:

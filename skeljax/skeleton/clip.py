@@ -1,6 +1,6 @@
 """The in-memory form in which every reader ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from jaxtyping import Float
@@ -22,6 +22,7 @@ class ClipInfo:
     performance: str = ""  # shared by the views of one performance
     recording: str = ""  # for a segment, the long recording that it is cut from
     digest: str = ""  # of the joints: equal for exact copies
+    file: str = field(default="", compare=False)  # the path that it was read from, where it is all of that file
 
 
 @dataclass(frozen=True, eq=False)

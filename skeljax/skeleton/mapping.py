@@ -38,7 +38,7 @@ def joint_map(source: Layout, target: Layout) -> Float[np.ndarray, "target sourc
     if missing:
         raise SkeljaxError(
             f"layout {source.name} cannot stand in for {target.name}: it lacks {', '.join(missing)}; "
-            f"train with --as_layout={source.name}"
+            f"the model must be trained with --as_layout={source.name}"
         )
     return np.stack([weights[name] for name in target.joints])
 

@@ -9,7 +9,7 @@ from skeljax.data.dataset import Dataset
 from skeljax.runs.card import Detection
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
-LEAST_BACKGROUND = 0.02  # of the windows: with fewer unlabelled ones, "nothing" cannot be learnt
+LEAST_BACKGROUND = 40  # unlabelled windows, about two seconds: with fewer, "nothing" cannot be learnt
 LONGEST_WAIT = 0.9  # seconds that an action may have to last before it is announced
 SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
@@ -26,7 +26,7 @@ def describe_actions(training: Dataset, classes: tuple[str, ...]) -> Detection:
         least_motion.append(float(np.quantile(motions, 0.1)) / 2 if len(clips) else _NEVER)
         seconds = np.quantile(_durations(training)[clips], 0.1) if len(clips) else 0
         least_seconds.append(min(0.7 * float(seconds), LONGEST_WAIT))
-        paired.append(bool(2 * np.sum(training.extents["bodies"][clips] > 1) > len(clips)))
+        paired.append(float(np.sum(training.extents["bodies"][clips] > 1) / max(len(clips), 1)))
     lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
     return Detection(lengths.tolist(), least_motion, least_seconds, paired)
 
@@ -37,7 +37,7 @@ def window_seconds(training: Dataset) -> float:
 
 
 def has_background(examples: Dataset) -> bool:
-    return bool(np.sum(examples.column("label") == windows.NOTHING) > LEAST_BACKGROUND * len(examples))
+    return bool(np.sum(examples.column("label") == windows.NOTHING) >= LEAST_BACKGROUND)
 
 
 def _durations(dataset: Dataset) -> Float[np.ndarray, " clips"]:

@@ -14,7 +14,8 @@ from skeljax.metrics.calibration import log_softmax
 from skeljax.models.forward import Forward
 from skeljax.models.network import Network
 from skeljax.training.feed import Feed
-from skeljax.training.loop import Curves, fit
+from skeljax.training.loop import fit
+from skeljax.training.saving import Curves
 from skeljax.training.stage import Stage
 
 CURVE_CLIPS = 1024  # enough validation clips for a curve

@@ -11,8 +11,8 @@ from skeljax.data.dataset import Dataset
 from skeljax.data.options import ReadOptions
 from skeljax.data.protocols import is_synthetic
 from skeljax.data.split_table import digests_on, read_rows, read_sides
-from skeljax.data.windows import whole_recordings
 from skeljax.errors import SkeljaxError
+from skeljax.files import as_text
 from skeljax.inference.recognizer import load
 from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
@@ -39,15 +39,19 @@ def evaluate(
     """
     folder = RunFolder.finished_at(run)
     stored, request = folder.read("metrics.json"), folder.request()
-    if data is None and "folds" in stored and not fuse:
-        return stored  # its test side is the folds', whose models are not kept
+    if data is None and (reading or keep_duplicates):
+        raise SkeljaxError(f"--{next(iter(reading), 'keep_duplicates')} is for the clips of --data, which is not given")
+    if data is None and "folds" in stored:
+        if fuse:
+            raise SkeljaxError("the folds' models are not kept, so --fuse needs new clips as --data")
+        return stored
     recognizer = load(run, module=module, **reading)
     if data is None:
         dataset = _own_data(folder, request)
         test = _own_test_side(folder, dataset)
         metrics = {key: stored[key] for key in _OF_ITS_SPLIT}
     else:
-        dataset = data if isinstance(data, Dataset) else recognizer.open(data)
+        dataset = data if isinstance(data, Dataset) else recognizer.inputs.open(data)
         keep = request["settings"]["keep_duplicates"] if keep_duplicates is None else keep_duplicates
         test, metrics = _unseen_clips(folder, dataset, keep)
     if not set(test.column("label")) & set(recognizer.classes):
@@ -55,13 +59,13 @@ def evaluate(
             f"none of the data's labels, such as {test.infos[0].label!r}, is one of the run's, "
             f"such as {recognizer.classes[0]!r}; name the classes alike"
         )
-    verdicts = Verdicts(test, recognizer.outputs(test)[2].logits, recognizer.classes, recognizer.card.temperature)
+    verdicts = Verdicts(test, recognizer.outputs(test).logits, recognizer.classes, recognizer.card.temperature)
     if fuse:
         verdicts = verdicts.fused()
         metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(verdicts.dataset):,} answers."]
     metrics["synthetic"] = is_synthetic(test)
     metrics["test"] = verdicts.score(max(stored["train_counts"], key=stored["train_counts"].get))
-    timelines = find_actions(recognizer, dataset, whole_recordings(dataset, test))
+    timelines = find_actions(recognizer, dataset, test)
     return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(timelines)
 
 
@@ -72,10 +76,9 @@ def _own_data(folder: RunFolder, request: dict[str, Any]) -> Dataset:
         raise SkeljaxError(f"the data of {folder.path} {where}; give it with --data")
     names = [field.name for field in dataclasses.fields(ReadOptions)]
     exclude = places["exclude"] if places["exclude"] and Path(places["exclude"]).is_file() else None
-    given = {name: request["settings"].get(name) for name in names} | {"layout": None, "exclude": exclude}
-    return sources.open_data(
-        places["paths"], *from_keywords(given, ReadOptions), assume=Layout.from_dict(places["layout"])
-    )
+    given = {name: request["settings"].get(name) for name in names} | {"exclude": exclude}
+    given["layout"] = Layout.from_dict(places["layout"])
+    return sources.open_data(places["paths"], *from_keywords(given, ReadOptions))
 
 
 def _own_test_side(folder: RunFolder, dataset: Dataset) -> Dataset:
@@ -94,7 +97,9 @@ def _unseen_clips(folder: RunFolder, dataset: Dataset, keep_duplicates: bool) ->
     trained = [row for row in rows if row["split"] == "train"]
     own_test = {row["digest"] for row in rows if row["split"] == "test"}
     learnt = {row["digest"] for row in rows if row["split"] in ("train", "validation")} - own_test - {""}
-    labelled, seen = dataset.column("label") != "", np.array([info.digest in learnt for info in dataset.infos])
+    dropped = {(row["name"], row["digest"]) for row in rows if row["split"] == "duplicate"}  # copies of test clips
+    seen = np.array([info.digest in learnt or (as_text(info.name), info.digest) in dropped for info in dataset.infos])
+    labelled = dataset.column("label") != ""
     if not labelled.any():
         raise SkeljaxError("no clip has a label; use `skeljax predict`, or give labels by folder, manifest or --names")
     test = dataset.subset(np.flatnonzero(labelled & (keep_duplicates | ~seen)))
@@ -103,7 +108,9 @@ def _unseen_clips(folder: RunFolder, dataset: Dataset, keep_duplicates: bool) ->
     notes, count = [], int((labelled & seen).sum())
     if count:
         fate = "are scored too, which flatters the accuracy" if keep_duplicates else "were left out"
-        notes.append(f"{count:,} clips that the run was trained or validated on {fate}.")
+        notes.append(f"{count:,} clips of the run's training or validation side {fate}.")
+    if not labelled.all():
+        notes.append(f"{(~labelled).sum():,} clips have no label and were left out.")
     if set(test.column("subject")) & ({row["subject"] for row in trained} - {""}):
         notes.append("Some subjects have the names of people that the run was trained on.")
     return test, {

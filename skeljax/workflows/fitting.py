@@ -45,7 +45,7 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     card = ModelCard(job.architecture, classes, *_reading(job), 1.0, describe_actions(split.train, classes))
     seconds = window_seconds(split.train)
     examples, watched = (labelled_windows(split.dataset, side, seconds) for side in (split.train, split.validation))
-    if not has_background(examples):
+    if not (job.detector_stages and has_background(examples)):
         return Fitted(card, network, None, history)
 
     options = job.architecture.options | job.recipe.for_windows
@@ -59,7 +59,10 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
 
 def _reading(job: Job) -> tuple[Layout, ReadOptions]:
     """How the run will read new files: as its own, or as the camera of --as_layout writes them."""
-    fps = job.reading.fps or float(np.median(job.split.train.extents["fps"]))
+    options = job.split.dataset.options  # a store has those that it was prepared with
+    fps = options.fps or float(np.median(job.split.train.extents["fps"]))
     if job.options.as_layout:
-        return load_layout(job.options.as_layout), ReadOptions(fps=fps, image_size=job.reading.image_size)
-    return job.data_layout, dataclasses.replace(job.reading, layout=None, exclude=None, fps=fps)
+        return load_layout(job.options.as_layout), ReadOptions(
+            fps=fps, image_size=job.reading.image_size or options.image_size
+        )
+    return job.data_layout, dataclasses.replace(options, fps=fps)

@@ -1,16 +1,17 @@
 """Everything that is settled before training begins, so that a bad request writes nothing."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from flax import nnx
 
 from skeljax.data import sources
-from skeljax.data.dataset import Dataset
+from skeljax.data.dataset import Dataset, digest
+from skeljax.data.files import naming
 from skeljax.data.folds import make_folds
 from skeljax.data.options import ReadOptions
 from skeljax.data.split_options import SplitOptions
@@ -19,13 +20,14 @@ from skeljax.data.splits import Split, all_training, make_split
 from skeljax.errors import SkeljaxError
 from skeljax.inference.recognizer import Recognizer, load
 from skeljax.models.architecture import Architecture
+from skeljax.models.custom import is_built
 from skeljax.models.forward import program_text
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
 from skeljax.runs.card import WEIGHTS
 from skeljax.runs.config import TrainOptions
 from skeljax.skeleton import Layout, load_layout
-from skeljax.skeleton.mapping import common_layout
+from skeljax.skeleton.mapping import common_layout, joint_map
 from skeljax.training.detection import SEGMENT_WORTH
 from skeljax.training.recipes import Recipe, make_recipe
 from skeljax.training.stage import Stage
@@ -50,10 +52,8 @@ class Job:
 
     @property
     def settings(self) -> dict[str, Any]:
-        given = (dataclasses.asdict(options) for options in (self.options, self.splitting, self.reading))
-        return {name: value for options in given for name, value in options.items()} | {
-            "model": self.architecture.model
-        }
+        training = dataclasses.asdict(self.options) | {"model": self.architecture.model}
+        return training | dataclasses.asdict(self.splitting) | dataclasses.asdict(self.reading)
 
     def new_network(self) -> Network:
         network = self.architecture.initialize(self.options.seed, self.module)
@@ -67,7 +67,7 @@ class Job:
             "recipe": _digest([self.architecture, self.recipe.schedule]),
         }
         if self.options.init_from:
-            fingerprints["run of --init_from"] = _digest([Path(self.options.init_from, WEIGHTS).read_bytes().hex()])
+            fingerprints["run of --init_from"] = digest(Path(self.options.init_from, WEIGHTS).read_bytes())
         if self.module is not None:
             fingerprints["module"] = _digest([program_text(self.new_network(), self.architecture.layout)])
         exclude = self.reading.exclude and str(Path(self.reading.exclude).resolve())
@@ -77,43 +77,29 @@ class Job:
 
 def plan_job(data: sources.Sources | Dataset, module: Any, keywords: dict[str, Any]) -> Job:
     reading, splitting, options = from_keywords(keywords, ReadOptions, SplitOptions, TrainOptions)
-    if module is not None and options.model:
-        raise SkeljaxError("give a module or a model, not both")
     parent = load(options.init_from, module=module) if options.init_from else None
     given = data if isinstance(data, Dataset) else sources.open_data(data, reading)
-    model, layout = _model_and_layout(given.layout, options, module, parent)
-    dataset = given.as_layout(layout)
-    if splitting.folds:
-        folds = make_folds(dataset, splitting)
-        split = all_training(dataset, "folds", f"{len(folds)}-fold cross-validation; the model kept saw every clip.")
-    else:
-        folds, split = {}, make_split(dataset, splitting)
-    if len(split.classes) < 2:
-        raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
-    notes = (
-        [f"{count:,} clips have no label and were left out."] if (count := sum(dataset.column("label") == "")) else []
-    )
+    split, folds, notes = _splits(given.as_layout(_layout(given.layout, options, parent)), splitting)
     if parent:
         split, folds, notes = _without_inherited(split, folds, notes, options, splitting)
+    model = _model(options, module, parent)
     clips, bodies = len(split.train), int(split.train.extents["bodies"].max())
     recipe, for_detector = (make_recipe(model, count, bodies, options) for count in (clips, SEGMENT_WORTH * clips))
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
-    paths = [] if isinstance(data, Dataset) else [str(path.resolve()) for path in sources.as_paths(data)]
-    architecture = Architecture(model, layout, len(split.classes), network)
     return Job(
-        paths,
-        reading,
-        splitting,
-        options,
-        given.layout,
-        split,
-        folds,
-        architecture,
-        recipe,
-        for_detector.stages,
-        module,
-        parent,
-        notes,
+        sources=[] if isinstance(data, Dataset) else [str(path.resolve()) for path in sources.as_paths(data)],
+        reading=reading,
+        splitting=splitting,
+        options=options,
+        data_layout=given.layout,
+        split=split,
+        folds=folds,
+        architecture=Architecture(model, split.dataset.layout, len(split.classes), network),
+        recipe=recipe,
+        detector_stages=() if is_built(module) else for_detector.stages,  # a detector needs one class more
+        module=module,
+        parent=parent,
+        notes=notes,
     )
 
 
@@ -123,22 +109,49 @@ def fingerprint(dataset: Dataset) -> str:
     return f"{len(dataset):,} clips, {_digest([*infos, dataset.extents['fps'].tobytes()])}"
 
 
-def _model_and_layout(
-    data: Layout, options: TrainOptions, module: Any, parent: Recognizer | None
-) -> tuple[str, Layout]:
+def _splits(dataset: Dataset, splitting: SplitOptions) -> tuple[Split, dict[str, Split], list[str]]:
+    if splitting.folds:
+        folds = make_folds(dataset, splitting)
+        split = all_training(dataset, "folds", f"{len(folds)}-fold cross-validation; the model kept saw every clip.")
+    else:
+        folds, split = {}, make_split(dataset, splitting)
+    if len(split.classes) < 2:
+        raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
+    unlabelled = dataset.column("label") == ""
+    unused = {"label": unlabelled.sum(), "side in the split": ((split.sides == "") & ~unlabelled).sum()}
+    return (
+        split,
+        folds,
+        [f"{count:,} clips have no {lack} and were left out." for lack, count in unused.items() if count],
+    )
+
+
+def _layout(data: Layout, options: TrainOptions, parent: Recognizer | None) -> Layout:
     if parent is None:
-        layout = common_layout(data, load_layout(options.as_layout)) if options.as_layout else data
-        return "custom" if module is not None else options.model or "multistream", layout
-    inherited = parent.card.architecture
-    if options.model not in (None, inherited.model):
-        raise SkeljaxError(f"--model is {options.model}, but {options.init_from} holds a {inherited.model} model")
-    return inherited.model, inherited.layout
+        return common_layout(data, load_layout(options.as_layout)) if options.as_layout else data
+    with naming(f"the run {options.init_from} does not suit this data"):
+        joint_map(data, parent.card.architecture.layout)
+    return parent.card.architecture.layout
+
+
+def _model(options: TrainOptions, module: Any, parent: Recognizer | None) -> str:
+    if module is not None and options.model:
+        raise SkeljaxError("give a module or a model, not both")
+    asked = options.model if module is None else "custom"
+    inherited = parent.card.architecture.model if parent else None
+    if asked and inherited and asked != inherited:
+        raise SkeljaxError(f"the model is {asked}, but {options.init_from} holds a {inherited} model")
+    if parent and options.freeze and not nnx.state(parent.network, nnx.PathContains("head")):
+        raise SkeljaxError("--freeze trains the module's attribute `head` alone, and it has none")
+    return asked or inherited or "multistream"
 
 
 def _inherited_options(parent: Architecture, recipe: Recipe) -> dict[str, Any]:
-    """The parent's network, with room for a second body if the new data has one."""
-    needs_two = recipe.network.get("bodies") == 2
-    return parent.options | ({"bodies": 2} if needs_two else {})
+    """The parent's network in this run's precision, with room for a second body if the new data has one."""
+    own = {
+        name: value for name, value in recipe.network.items() if name == "precision" or (name, value) == ("bodies", 2)
+    }
+    return parent.options | own
 
 
 def _without_inherited(
@@ -158,4 +171,4 @@ def _without_inherited(
 
 
 def _digest(parts: Iterable[Any]) -> str:
-    return hashlib.sha256(ascii(list(parts)).encode()).hexdigest()[:12]
+    return digest(ascii(list(parts)).encode())

@@ -12,7 +12,7 @@ from skeljax import metrics
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.data.groups import find_groups
-from skeljax.data.windows import segments_of
+from skeljax.data.windows import segments, segments_outside
 from skeljax.files import write_table
 from skeljax.inference.recognizer import Recognizer
 from skeljax.metrics.calibration import softmax
@@ -69,14 +69,15 @@ def write_predictions(path: Path, sides: dict[str, Verdicts]) -> None:
     write_table(path, ("name", "split", "subject", "view", "label", "predicted", "probability"), rows)
 
 
-def find_actions(recognizer: Recognizer, dataset: Dataset, recordings: Sequence[str]) -> list[dict[str, Any]]:
-    """A timeline for each long recording: its true segments and those found for its main actor, in seconds."""
-    timelines = []
-    for name in recordings:
+def find_actions(recognizer: Recognizer, dataset: Dataset, test: Dataset) -> list[dict[str, Any]]:
+    """A timeline for each long recording that lies wholly in `test`: the true and the found segments, in seconds."""
+    timelines, shared = [], segments_outside(dataset, test)
+    for name, labelled in segments(test).items():
+        if name in shared:
+            continue
         clip = dataset.recording(name)
-        true = [[start / clip.fps, end / clip.fps, label] for start, end, label in segments_of(dataset, name) if label]
-        events = (event for event in recognizer.detect(clip) if event.body == 0)
-        found = [[e.start_seconds, e.end_seconds, e.label, e.announced_seconds] for e in events]
+        true = [(start / clip.fps, end / clip.fps, label) for start, end, label in labelled]
+        found = [event.to_timeline() for event in recognizer.detect(clip) if event.body == 0]  # of the main actor
         timelines.append({"name": name, "seconds": len(clip.joints) / clip.fps, "true": true, "found": found})
     return timelines
 
@@ -85,5 +86,5 @@ def score_detection(timelines: list[dict[str, Any]]) -> dict[str, Any]:
     """The `detection` entry of the metrics, where there is any long recording."""
     if not timelines:
         return {}
-    recordings = [(list(map(tuple, t["true"])), list(map(tuple, t["found"])), t["seconds"]) for t in timelines]
+    recordings = [(timeline["true"], timeline["found"], timeline["seconds"]) for timeline in timelines]
     return {"detection": metrics.score_segments(recordings) | {"timelines": timelines}}

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,3 +60,5 @@ def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     assert [f[7] for f, clip in zip(frames, windows, strict=True) if clip.info.label == "wave"] == list(range(10, 30))
     assert {clip.info.label for clip in windows} == {"wave", NOTHING}
     assert set(np.concatenate(frames)) == set(range(100)) - set(range(70, 80))
+    trimmed = dataclasses.replace(dataset, infos=[infos[0], ClipInfo("b", "fall")])
+    assert "fall" in labelled_windows(trimmed, trimmed, seconds=1).column("label")

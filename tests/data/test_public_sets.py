@@ -13,6 +13,7 @@ from skeljax.data.names import Exclusions
 from skeljax.data.options import ReadOptions
 from skeljax.data.sources import open_data
 from skeljax.data.summary import summarize
+from skeljax.options import from_keywords
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,7 +21,9 @@ ROOT = Path(__file__).parents[2]
 def options(name):
     lines = (ROOT / "experiments" / "datasets" / f"{name}.flags").read_text().splitlines()
     flags = dict(line[2:].split("=", 1) for line in lines if line.startswith("--"))
-    return ReadOptions(**{key: int(value) if value.isdecimal() else value for key, value in flags.items()})
+    return from_keywords(
+        {key: int(value) if value.isdecimal() else value for key, value in flags.items()}, ReadOptions
+    )[0]
 
 
 @pytest.mark.parametrize(

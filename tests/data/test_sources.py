@@ -67,7 +67,9 @@ def test_stray_files_change_no_label(folder, tmp_path):
 
 def test_a_pattern_gives_subjects_views_and_performances(folder):
     save(folder / "c2" / "other.npy", person(3))
-    dataset = open_data([folder], ReadOptions("kinect_v2", names=r"c{label}\S{subject}_v{view}", class_names="a,b"))
+    dataset = open_data(
+        [folder], ReadOptions("kinect_v2", names=r"c{label}\S{subject}_v{view}", class_names=("a", "b"))
+    )
     assert [(i.label, i.subject, i.view) for i in dataset.infos] == [
         ("10", "1", "1"),
         ("10", "1", "2"),

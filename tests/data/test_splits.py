@@ -168,3 +168,13 @@ def test_nw_ucla_loses_its_95_copies(real_data):
     for keep, training in ((False, 925), (True, 1020)):
         split = skeljax.split(dataset, protocol="xview", validation=0, keep_duplicates=keep)
         assert (len(split.train), len(split.test), split.duplicates_dropped) == (training, 464, 1020 - training)
+
+
+def test_marking_only_the_test_clips_is_enough():
+    dataset = dataset_of(ClipInfo(label="a", split=side) for side in ("", "test", ""))
+    assert skeljax.split(dataset, validation=0).sides.tolist() == ["train", "test", "train"]
+
+
+def test_a_subject_of_one_class_among_others_is_not_always_tested():
+    dataset = dataset_of([*studio().infos, ClipInfo("odd", "a", "11")])
+    assert not all("11" in skeljax.split(dataset, split_seed=seed).test.column("subject") for seed in range(5))

@@ -20,10 +20,14 @@ def test_onnxruntime_gives_the_runs_probabilities(run, tmp_path):
     assert json.loads(metadata["layout"])["name"] == "kinect_v2"
     for batch, frames, action in [(1, 3, 43), (5, 40, 23), (5, 150, 58), (1, 1, 23)]:
         clips = [perform(action, subject) for subject in range(1, batch + 1)]
-        joints = np.stack([recognizer.read(c[np.arange(frames) * len(c) // frames]).joints for c in clips])
+        joints = np.stack(
+            [next(recognizer.inputs.datasets(c[np.arange(frames) * len(c) // frames]))[0].joints for c in clips]
+        )
         joints[:, :, :, 7] = np.nan if batch == 1 else joints[:, :, :, 7]
         (probabilities,) = session.run(["probabilities"], {"joints": joints})
         np.testing.assert_allclose(probabilities, recognizer.probabilities(list(joints)), atol=1e-4)
+        padded = np.pad(joints, [(0, 0), (2, 9), (0, 0), (0, 0), (0, 0)])
+        np.testing.assert_allclose(session.run(None, {"joints": padded})[0], probabilities, atol=1e-6)
 
 
 def test_a_model_that_fails_its_check_is_not_written(run_of, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import csv
 import shutil
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -12,7 +13,7 @@ from skeljax.data.synthetic import perform
 
 def test_file_by_file_and_in_batches_it_gives_what_evaluate_gave(run, recordings, tmp_path):
     recognizer = skeljax.load(shutil.copytree(run, tmp_path / "moved"))
-    together = {prediction.file.rpartition("/")[2]: prediction for prediction in recognizer.predict(recordings)}
+    together = {Path(prediction.file).stem: prediction for prediction in recognizer.predict(recordings)}
     for row in csv.DictReader((run / "predictions.csv").read_text().splitlines()):
         (alone,) = recognizer.predict([recordings / f"{row['name']}.skeleton"])
         for prediction in (alone, together[row["name"]]):
@@ -28,6 +29,8 @@ def test_paths_clips_and_arrays_are_alike(run, recordings):
     assert (embeddings == embeddings[0]).all()
     assert recognizer.predict(path)[0].file == str(path)
     assert recognizer.predict([]) == []
+    for one in (jax.numpy.asarray(clip.joints), clip.joints.tolist(), clip.joints[:, 0].tolist()):
+        np.testing.assert_array_equal(recognizer.embed(one), embeddings[:1])
 
 
 def test_new_lengths_compile_nothing(run, caplog):
@@ -49,8 +52,8 @@ def test_fused_views_give_their_geometric_mean(run):
 def test_search_ranks_by_cosine_similarity(run, recordings):
     recognizer, query = skeljax.load(run), max(recordings.glob("*A043*"))
     matches = recognizer.search(query, recordings, top=45)
-    assert (matches[0].file, matches[1].label) == (query.stem, "falling")
-    a, b = recognizer.embed([query, recordings / f"{matches[-1].file}.skeleton"])
+    assert (matches[0].file, matches[1].label) == (query.as_posix(), "falling")
+    a, b = recognizer.embed([query, matches[-1].file])
     assert matches[-1].similarity == pytest.approx(a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=1e-4)
 
 

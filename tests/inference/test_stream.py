@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import tracemalloc
 
@@ -102,6 +103,19 @@ def test_an_event_closes_when_its_person_vanishes(recognizer, recording):
     (ended,) = [event for _ in range(20) for event in stream.push(None)]
     assert (ended.label, ended.start, ended.end is None) == (begun[0].label, begun[0].start, False)
     assert stream.close() == []
+
+
+def test_a_wild_time_or_a_restarted_clock_does_not_end_the_stream(recognizer, recording):
+    stream = recognizer.stream()
+    stream.push(recording[0][0], time=1e9)
+    frames = ({"time": frame / 30, "bodies": [{"joints": pose[0]}]} for frame, pose in enumerate(recording[0]))
+    assert f1(closed(stream, frames), recording[1]) == 1
+
+
+def test_bystanders_in_every_training_clip_rule_out_no_lone_person(run_of):
+    loaded, fall = skeljax.load(run_of("multistream")), perform(43, 1)
+    card = dataclasses.replace(loaded.card, detection=dataclasses.replace(loaded.card.detection, paired=[1.0] * 3))
+    assert "falling" in [event.label for event in skeljax.Recognizer(card, loaded.network).detect(fall)]
 
 
 def test_a_class_can_be_silenced_by_its_threshold(recognizer, recording):

@@ -29,7 +29,7 @@ def test_interrupted_and_killed_in_both_stages_it_ends_with_the_same_weights(run
     first = launch(*command)
     wait_for(tmp_path / "checkpoints" / "CNN_RNN_1", first)
     first.send_signal(signal.SIGINT)
-    assert "run the same command" in first.communicate()[1]
+    assert "Run the same command" in first.communicate()[1]
     assert first.returncode == 130
     second = launch(*command)
     wait_for(tmp_path / "checkpoints" / "CNN_RNN_2", second)

@@ -10,19 +10,7 @@ from flax import linen, nnx
 import skeljax
 from skeljax import SkeljaxError
 from skeljax.training.step import compile_chunk
-from tests.helpers import snapshot, weights_of
-
-
-class Tiny(nnx.Module):
-    frames = 4
-
-    def __init__(self, classes, *, rngs):
-        self.hidden = nnx.Linear(4 * 25 * 3, 16, rngs=rngs)
-        self.norm, self.dropout = nnx.BatchNorm(16, momentum=0.8, rngs=rngs), nnx.Dropout(0.1, rngs=rngs)
-        self.head = nnx.Linear(16, classes, rngs=rngs)
-
-    def __call__(self, x):
-        return self.head(self.dropout(nnx.relu(self.norm(self.hidden(x[:, :, 0].reshape(len(x), -1))))))
+from tests.helpers import Tiny, snapshot, weights_of
 
 
 class TinyLinen(linen.Module):

@@ -32,6 +32,11 @@ _PARSERS: dict[str, Callable[[bytes, Layout | None, ReadOptions], Recording]] = 
 SUFFIXES = (*_PARSERS, *PICKLE_SUFFIXES)
 
 
+def states_layout(file: File) -> bool:
+    """Whether the file surely does, so that no option changes how its joints are read."""
+    return file.suffix == ".skeleton"
+
+
 @dataclass(frozen=True)
 class Reader:
     """The options, and the layout of files that state none."""
@@ -51,6 +56,11 @@ class Reader:
         check_size(file.size, MAX_PICKLE_BYTES)
         with readable(), files.open(file) as stream:
             yield from parse_pickle(stream, self.layout, self.options)
+
+    @property
+    def own_options(self) -> ReadOptions:
+        """The options that name no other file, and so hold wherever a store or a run is moved."""
+        return dataclasses.replace(self.options, layout=None, exclude=None)
 
     def read(self, file: File, files: Files) -> Recording:
         """A file of one recording. The message of a fault does not name the file."""

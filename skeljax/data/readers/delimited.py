@@ -49,3 +49,9 @@ def _delimiter(text: str) -> str | None:
         mark = next((mark for mark in "\t;|," if mark in line), None)
         votes[mark] += line.count(mark) if mark else min(line.count(" "), 0.5)  # type: ignore[assignment]
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def find_header(rows: Iterator[Row], *columns: str) -> list[str]:
+    """Consumes the rows up to the one that names these columns, and gives its names in lower case, or none."""
+    names = ([cell.strip().lower() for cell in row.cells] for row in itertools.islice(rows, PREAMBLE))
+    return next((header for header in names if set(columns) <= set(header)), [])

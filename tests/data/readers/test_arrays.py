@@ -15,7 +15,8 @@ from skeljax.data.options import ReadOptions
 from skeljax.data.readers.arrays import parse_mat, parse_npy, parse_npz
 from skeljax.data.readers.documents import parse_json, parse_json_lines
 from skeljax.data.readers.pickles import parse_pickle
-from skeljax.data.sources import from_array, open_data, read, read_recording
+from skeljax.data.recording import from_array
+from skeljax.data.sources import open_data, read, read_recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import load_layout
 from tests.data.people import KINECT, noise, person, save
@@ -85,7 +86,7 @@ def test_key_axes_rate_and_label(tmp_path):
     np.savez(tmp_path / "a.npz", world=JOINTS.transpose(1, 2, 0), pixels=noise(25, 2, 5), fps=15, label="wave")
     with pytest.raises(SkeljaxError, match="--array_key is one of 'world', 'pixels'"):
         read(tmp_path / "a.npz", OPTIONS)
-    clip = read(tmp_path / "a.npz", ReadOptions("kinect_v2", array_key="world", axes="joints,channels,frames"))
+    clip = read(tmp_path / "a.npz", ReadOptions("kinect_v2", array_key="world", axes=("joints", "channels", "frames")))
     assert_array_equal(clip.joints[:, 0], JOINTS)
     assert (clip.fps, clip.info.label) == (15, "wave")
 
@@ -158,7 +159,9 @@ def test_pyskl_pickles_of_ntu(tmp_path, protocol):
 
 def test_2d_pickles_are_coco(tmp_path):
     annotation = {"filename": "a", "label": 0, "keypoint": noise(1, 4, 17, 2), "keypoint_score": noise(1, 4, 17)}
-    dataset = open_data([save(tmp_path / "a.pkl", pickle.dumps([annotation]))], ReadOptions(class_names="0=walk,run"))
+    dataset = open_data(
+        [save(tmp_path / "a.pkl", pickle.dumps([annotation]))], ReadOptions(class_names=("0=walk", "run"))
+    )
     assert (dataset.layout.name, dataset.classes, dataset.infos[0].name) == ("coco", ("walk",), "a")
 
 

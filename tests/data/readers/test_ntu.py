@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from skeljax.data.readers.decimals import parse_decimals
-from skeljax.data.readers.ntu import parse_skeleton
-from skeljax.data.sources import read, read_ntu_record, read_recording
+from skeljax.data.readers.ntu import parse_skeleton, read_ntu_record
+from skeljax.data.sources import read, read_recording
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import ClipInfo
 from tests.data.people import noise, person, save, save_ntu, skeleton_text

@@ -1,0 +1,77 @@
+"""Whatever a user hands a trained model, read as the run's own files were."""
+
+import dataclasses
+import itertools
+import numbers
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skeljax.data import sources
+from skeljax.data.cleaning import clean
+from skeljax.data.dataset import Dataset
+from skeljax.data.options import ReadOptions
+from skeljax.data.recording import Recording, from_array
+from skeljax.options import from_keywords
+from skeljax.skeleton import Clip, Layout, load_layout
+
+Item = Clip | str | Path | np.ndarray  # a path may be any source; an array is in the layout's own units
+Clips = Dataset | Item | Iterable[Dataset | Item]
+
+_STACKED = 1024  # clips are put together up to this many at a time
+
+
+@dataclass(frozen=True)
+class Inputs:
+    layout: Layout  # of files and arrays that state none
+    options: ReadOptions
+    names_optional: bool = True  # the pattern is the run's, which new files need not follow
+
+    def changed(self, keywords: dict[str, Any]) -> "Inputs":
+        """Files of another layout come from another exporter, so the other options do not carry over to them."""
+        (given,) = from_keywords(keywords, ReadOptions)
+        layout = load_layout(given.layout or self.layout)
+        kept = self.options if layout == self.layout else ReadOptions(fps=self.options.fps)
+        changes: dict[str, Any] = {
+            name: getattr(given, name) for name, value in keywords.items() if value is not None and name != "layout"
+        }
+        return Inputs(layout, dataclasses.replace(kept, **changes), not given.names)
+
+    def open(self, data: sources.Sources) -> Dataset:
+        return sources.open_data(data, self.options, assume=self.layout, names_optional=self.names_optional)
+
+    def recording(self, item: Item | Recording) -> Recording | Clip:
+        """One file or array, uncleaned."""
+        if isinstance(item, str | Path):
+            return sources.read_recording(item, self.options, assume=self.layout)
+        return item if isinstance(item, Clip | Recording) else from_array(item, self.layout, options=self.options)
+
+    def datasets(self, clips: Clips) -> Iterator[Dataset]:
+        """The clips in order. Neighbours of one layout go together, so that they can share batches."""
+        parts = map(self._read, [clips] if _is_one(clips) else clips)  # type: ignore[arg-type]
+        for layout, group in itertools.groupby(parts, lambda part: part.layout if isinstance(part, Clip) else None):
+            if layout is None:
+                yield from group
+            else:
+                yield from map(Dataset.stack, iter(lambda: list(itertools.islice(group, _STACKED)), []))  # noqa: B023
+
+    def _read(self, item: Any) -> Any:
+        item = self.open(item) if isinstance(item, str | Path) else item
+        if isinstance(item, Dataset):
+            return item[0] if len(item) == 1 else item
+        return item if isinstance(item, Clip) else clean(from_array(item, self.layout, options=self.options))
+
+
+def _is_one(clips: Any) -> bool:
+    """An array is one clip, and so are nested lists of numbers. A list of arrays is several."""
+    innermost, depth = clips, 0
+    while isinstance(innermost, list | tuple) and innermost:
+        innermost, depth = innermost[0], depth + 1
+    return (
+        isinstance(clips, Dataset | Item)
+        or hasattr(clips, "__array__")
+        or (depth in (3, 4) and isinstance(innermost, numbers.Real))
+    )

@@ -1,0 +1,89 @@
+"""When a stage is saved: by the clock, and on Ctrl-C."""
+
+import contextlib
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Float
+
+from skeljax import devices
+from skeljax.errors import SkeljaxError
+from skeljax.runs.checkpoints import Checkpoints
+from skeljax.training.step import TrainState
+
+_log = logging.getLogger(__name__)
+
+# For each chunk: its last step, training loss and accuracy, and validation loss and accuracy or NaN.
+Curves = Float[np.ndarray, "chunks 5"]
+
+
+class Saver:
+    """Saves every minute, and after each tenth of a stage as far as saving then takes under 2% of the time."""
+
+    def __init__(self, folder: Path, chunks: int) -> None:
+        self._checkpoints = Checkpoints(folder) if devices.is_first_process() else None
+        self._name, self._chunks = folder.name, chunks
+        self._saved_chunk, self._saved_time, self._cost = 0, time.monotonic(), 0.0
+
+    def restore(self, state: TrainState, curves: Curves) -> tuple[int, TrainState, Curves]:
+        tree = self._tree(state, curves)
+        chunk, tree = self._checkpoints.restore(tree) if self._checkpoints else (0, tree)
+        chunk, tree = devices.from_first_process((np.int32(chunk), tree))
+        if 0 < chunk < self._chunks:
+            _log.info("Going on with %s from step %d.", self._name, tree["curves"][chunk - 1, 0])
+        self._saved_chunk = int(chunk)
+        return int(chunk), state._replace(**tree["state"]), np.array(tree["curves"])
+
+    def is_due(self, chunk: int) -> bool:
+        elapsed = time.monotonic() - self._saved_time
+        return elapsed > 60 or (chunk - self._saved_chunk >= self._chunks / 10 and elapsed > 60 * self._cost)
+
+    def save(self, chunk: int, state: TrainState, curves: Curves) -> None:
+        began, tree = time.monotonic(), self._tree(state, curves)
+        for weights in jax.tree.leaves(tree["state"]["trained"]):
+            check_finite(weights, int(curves[chunk - 1, 0]))
+        if self._checkpoints:
+            self._checkpoints.save(chunk, tree)
+        self._saved_chunk, self._saved_time = chunk, time.monotonic()
+        self._cost = self._saved_time - began
+
+    @staticmethod
+    def _tree(state: TrainState, curves: Curves) -> dict[str, Any]:
+        changing = {name: value for name, value in state._asdict().items() if name != "frozen"}
+        return {"state": jax.device_get(changing), "curves": curves}
+
+
+def check_finite(values: Float[np.ndarray, "..."], step: int) -> None:
+    if not np.isfinite(values).all():
+        raise SkeljaxError(
+            f"training diverged to NaN by step {step}; train into another --out with a lower --learning_rate, "
+            "and look for wild coordinates with `skeljax inspect`"
+        )
+
+
+@contextlib.contextmanager
+def deferred_interrupt() -> Iterator[threading.Event]:
+    """Turns Ctrl-C into an event, so that the chunk under way can end and be saved. A second one stops at once."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():  # only that thread gets signals
+        yield interrupted
+        return
+
+    def note(*_: Any) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, previous)
+
+    previous = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
