@@ -101,11 +101,16 @@ def torch_rival(reading: str, data: Dataset) -> Rival:
 
     torch.set_num_threads(available_cores())
     bfloat16 = _PRECISION.value == "bfloat16"
-    features, labels = torch.tensor(features_of(data)), torch.tensor(encode_labels(data, data.classes)).long()
-    step = torch_paper.training_step(torch_paper.Extractor(CLASSES, reading), bfloat16=bfloat16)
-    infer = torch_paper.inference(torch_paper.Both(CLASSES, reading), bfloat16=bfloat16)
-    one = features[:1]
-    return Rival(lambda: [step(features, labels) for _ in range(STEPS)], lambda: infer(features), lambda: infer(one))
+    device = "cpu" if jax.default_backend() == "cpu" else "cuda"
+    features = torch.tensor(features_of(data), device=device)
+    labels = torch.tensor(encode_labels(data, data.classes), device=device).long()
+    step = torch_paper.training_step(torch_paper.Extractor(CLASSES, reading).to(device), bfloat16=bfloat16)
+    infer, one = torch_paper.inference(torch_paper.Both(CLASSES, reading).to(device), bfloat16=bfloat16), features[:1]
+    return Rival(  # `cpu` waits for a GPU
+        lambda: [step(features, labels) for _ in range(STEPS)][-1].cpu(),
+        lambda: infer(features)[0].cpu(),
+        lambda: infer(one)[0].cpu(),
+    )
 
 
 def time_networks(reading: str) -> Rows:

@@ -10,7 +10,11 @@ from skeljax.cores import available_cores
 from skeljax.errors import SkeljaxError
 
 CACHE_BYTES = 256 * 2**20
-_WEEK = 7 * 24 * 3600
+_XLA_FLAGS = (
+    # XLA aborts when one device waits 40 s for another, as it seems to after Ctrl-Z or a laptop's sleep.
+    f"--xla_cpu_collective_call_terminate_timeout_seconds={7 * 24 * 3600} "
+    "--xla_gpu_deterministic_ops=true"  # or a seed would not decide the weights there
+)
 
 
 def tune(*, coordinator: str | None = None, processes: int = 1, process_index: int = 0) -> None:
@@ -18,9 +22,8 @@ def tune(*, coordinator: str | None = None, processes: int = 1, process_index: i
 
     To train in several processes, give each the same `coordinator` (the first one's host:port) and its own index.
     """
-    # XLA aborts when one device waits 40 s for another, as it seems to after Ctrl-Z or a laptop's sleep.
-    patience = f"--xla_cpu_collective_call_terminate_timeout_seconds={_WEEK}"
-    os.environ["XLA_FLAGS"] = f"{patience} {os.environ.get('XLA_FLAGS', '').removeprefix(patience).strip()}"
+    given = os.environ.get("XLA_FLAGS", "").removeprefix(_XLA_FLAGS).strip()
+    os.environ["XLA_FLAGS"] = f"{_XLA_FLAGS} {given}"
     if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.environ["XLA_FLAGS"]:  # type: ignore[attr-defined]
         try:
             jax.config.update("jax_num_cpu_devices", available_cores())
@@ -33,6 +36,8 @@ def tune(*, coordinator: str | None = None, processes: int = 1, process_index: i
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
     if coordinator or processes != 1 or process_index:
         _join(coordinator or "", processes, process_index)
+    if jax.default_backend() != "cpu":  # a GPU would round float32 factors to ten bits
+        jax.config.update("jax_default_matmul_precision", "highest")
 
 
 def _join(coordinator: str, processes: int, index: int) -> None:

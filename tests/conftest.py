@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import skeljax
@@ -9,6 +10,7 @@ from skeljax.data import synthetic
 
 # Two devices on any machine, so that every test also covers the sharded path.
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the tests' processes share any GPU
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -27,10 +29,16 @@ def real_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory, worker_id):
+    """One folder for all of pytest-xdist's workers."""
+    return tmp_path_factory.getbasetemp() if worker_id == "master" else tmp_path_factory.getbasetemp().parent
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    os.environ["SKELJAX_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    skeljax.tune()  # the tests' subprocesses then reuse what was compiled here
+def private_cache(shared_folder):
+    os.environ["SKELJAX_CACHE"] = str(shared_folder / "cache")
+    skeljax.tune()  # workers and subprocesses then reuse what any of them has compiled
 
 
 @pytest.fixture(scope="session")
@@ -48,14 +56,14 @@ def quick():
 
 
 @pytest.fixture(scope="session")
-def run_of(recordings, tmp_path_factory):
+def run_of(recordings, shared_folder):
     """Gives the folder of a model's run on `recordings`, which is trained once."""
-    folder = tmp_path_factory.mktemp("runs")
 
     def run(model):
-        if not (folder / model).exists():
-            skeljax.train(recordings, folder / model, **QUICK[model])
-        return folder / model
+        with FileLock(shared_folder / f"{model}.lock"):
+            if not (shared_folder / model).exists():
+                skeljax.train(recordings, shared_folder / model, **QUICK[model])
+        return shared_folder / model
 
     return run
 

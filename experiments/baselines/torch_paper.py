@@ -70,7 +70,7 @@ def training_step(model: nn.Module, *, bfloat16: bool = False) -> Callable[[Tens
 
     def step(inputs: Tensor, labels: Tensor) -> Tensor:
         optimizer.zero_grad()
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=bfloat16):
             loss = nn.functional.cross_entropy(model(inputs)[0], labels)
         loss.backward()
         optimizer.step()
@@ -83,7 +83,7 @@ def inference(model: nn.Module, *, bfloat16: bool = False) -> Callable[[Tensor],
     model.eval()
 
     def infer(inputs: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        with torch.inference_mode(), torch.autocast(inputs.device.type, torch.bfloat16, enabled=bfloat16):
             return model(inputs)
 
     return infer

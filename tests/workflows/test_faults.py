@@ -9,6 +9,7 @@ import socket
 import time
 
 import filelock
+import jax
 import pytest
 
 import skeljax
@@ -94,6 +95,8 @@ def test_a_run_from_the_future_is_refused(tmp_path):
 
 
 def test_two_processes_train_as_one_does(run_of, recordings, quick, tmp_path):
+    if jax.default_backend() != "cpu":
+        pytest.skip("it compares with a run on two CPU devices")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = "127.0.0.1:{1}".format(*probe.getsockname())
