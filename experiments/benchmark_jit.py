@@ -20,6 +20,7 @@ from absl import app, flags, logging
 from flax import nnx
 
 from baselines.flax_paper import PlainClassifier, PlainExtractor
+from skeljax import devices
 from skeljax.cores import available_cores
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
@@ -68,7 +69,10 @@ def time_preprocessing(clips: int = 10_000, frames: int = 100) -> Rows:
         "eager": lambda: paper_features(*clip).block_until_ready(),
         "NumPy": lambda: in_numpy(joints[0], lengths[0]),
     }
+    mesh = devices.make_mesh(jax.devices(), clips)
+    spread = devices.distribute(lambda rows: (joints[rows], lengths[rows]), np.arange(clips - clips % mesh.size), mesh)
     many = {
+        "jit, all devices": lambda: jitted_mapped(*spread).block_until_ready(),
         "jit": lambda: jitted_mapped(*on_device).block_until_ready(),
         "eager": lambda: mapped(*on_device).block_until_ready(),
         "NumPy": lambda: np.stack(list(map(in_numpy, joints, lengths))),

@@ -32,7 +32,7 @@ class MultiStream(Network):
 
     Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
     is irrelevant, and training draws one, so a second body widens only the first layers.
-    With `windows`, inputs are windows whose label is the action at their centre, which sampling then keeps there.
+    With `windows`, inputs are windows whose label is the action at one moment, which sampling then keeps in place.
     """
 
     frames = 64
@@ -47,13 +47,14 @@ class MultiStream(Network):
         depth: int = 2,
         width: int = 64,
         windows: bool = False,
+        precision: str = "float32",
         rngs: nnx.Rngs,
     ) -> None:
         self.layout, self.bodies, self.windows = layout, bodies, windows
         self.streams = tuple(name for name in STREAMS if name in streams)
         clip = jax.ShapeDtypeStruct((SAMPLES, bodies, len(layout.joints), 3), jnp.float32)
         self.sizes = tuple(stream.shape[-1] for stream in jax.eval_shape(self._features, clip))
-        self.branches = nnx.List([Branch(bodies, size, depth, width, rngs) for size in self.sizes])
+        self.branches = nnx.List([Branch(bodies, size, depth, width, precision, rngs) for size in self.sizes])
         self.head = nnx.Linear(EMBEDDING, classes, kernel_init=_normal(0.3), rngs=rngs)
 
     def preprocess(
@@ -103,13 +104,13 @@ class MultiStream(Network):
 class Branch(nnx.Module):
     """One stream's network: residual blocks over frames, halving time between them, then mean and max pooling."""
 
-    def __init__(self, bodies: int, features: int, depth: int, width: int, rngs: nnx.Rngs) -> None:
+    def __init__(self, bodies: int, features: int, depth: int, width: int, precision: str, rngs: nnx.Rngs) -> None:
         # The partner's starts at zero, so a network trained on one body transfers to two unchanged.
         self.stems = nnx.List(
-            [nnx.Linear(features, width, kernel_init=_normal(gain), rngs=rngs) for gain in (1, 0)[:bodies]]
+            [nnx.Linear(features, width, kernel_init=_normal(gain), dtype=precision, rngs=rngs) for gain in (1, 0)[:bodies]]
         )
         self.position = nnx.Param(0.1 * jax.random.normal(rngs.params(), (1, SAMPLES, width)))
-        self.blocks = nnx.List([Block(width, rngs) for _ in range(depth)])
+        self.blocks = nnx.List([Block(width, precision, rngs) for _ in range(depth)])
         self.embed = nnx.Linear(2 * width, EMBEDDING, kernel_init=_normal(), rngs=rngs)
 
     def __call__(self, stream: Float[Array, "batch samples bodies features"]) -> Float[Array, "batch pooled"]:
@@ -125,9 +126,9 @@ class Branch(nnx.Module):
 class Block(nnx.Module):
     """A residual convolution over three frames, written as a matmul since XLA's is slow on CPUs."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.convolve = nnx.Linear(3 * width, width, kernel_init=_normal(), rngs=rngs)
-        self.project = nnx.Linear(width, width, kernel_init=_normal(0.5), rngs=rngs)
+    def __init__(self, width: int, precision: str, rngs: nnx.Rngs) -> None:
+        self.convolve = nnx.Linear(3 * width, width, kernel_init=_normal(), dtype=precision, rngs=rngs)
+        self.project = nnx.Linear(width, width, kernel_init=_normal(0.5), dtype=precision, rngs=rngs)
 
     def __call__(self, x: Tokens) -> Tokens:
         padded = jnp.pad(_rms_norm(x), [(0, 0), (1, 1), (0, 0)])
@@ -151,7 +152,7 @@ def _turns(layout: Layout) -> dict[str, float]:
 
 
 def _dense(layer: nnx.Linear, x: Float[Array, "batch time features"]) -> Tokens:
-    return layer(x.reshape(-1, x.shape[2])).reshape(-1, x.shape[1], layer.out_features)
+    return layer(x.reshape(-1, x.shape[2])).astype(x.dtype).reshape(-1, x.shape[1], layer.out_features)
 
 
 def _rms_norm(x: Tokens) -> Tokens:

@@ -21,7 +21,9 @@ class TrainOptions:
     epochs: int | None = option(None, "Passes over the training clips, for each stage.")
     batch_size: int | None = option(None, "Clips in a step, over all devices.")
     learning_rate: float | None = option(None, "The (peak) learning rate.")
-    precision: str = option("auto", "Of the activations; auto is float32.", choices=("auto", "float32", "bfloat16"))
+    precision: str = option(
+        "auto", "Of the large matrix products; auto is float32.", choices=("auto", "float32", "bfloat16")
+    )
     as_layout: str | None = option(None, "Train in the joints of this layout, which the run's files then have.")
     init_from: str | None = option(None, "Start from this run's extractor, with a new head.")
     freeze: bool = option(False, "With --init_from, keep the extractor as it is.")

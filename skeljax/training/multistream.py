@@ -60,8 +60,8 @@ def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
 
     def hidden(params: PyTree) -> PyTree:
         def numbers(path: tuple, leaf: Array) -> optax.contrib.MuonDimensionNumbers | None:
-            name = jax.tree_util.keystr(path)
-            inner = leaf.ndim == 2 and "branches" in name and "stem" not in name
+            names = jax.tree_util.keystr(path, simple=True, separator="/").split("/")
+            inner = leaf.ndim == 2 and ("blocks" in names or "embed" in names)
             return optax.contrib.MuonDimensionNumbers() if inner else None
 
         return jax.tree.map_with_path(numbers, params)

@@ -36,14 +36,12 @@ def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
         "reading": options.reading or "frames",
         "centre": options.centre,
         "random_frames": options.random_frames,
-        "precision": "float32" if options.precision == "auto" else options.precision,
+        "precision": _precision(options),
     }
     return Recipe(network, stages[1:] if options.freeze else stages, schedule)
 
 
 def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
-    if options.precision == "bfloat16":
-        raise SkeljaxError("--precision=bfloat16 is for --model=paper; the multi-stream network runs in float32")
     plan = multistream.plan(clips)
     schedule, steps = _settle(clips, options, plan.epochs, plan.batch_size, plan.learning_rate)
     optimizer = multistream.optimizer(schedule["learning_rate"], steps)
@@ -53,11 +51,14 @@ def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
         "streams": [name for name in STREAMS if name in (options.streams or STREAMS)],
         "depth": options.depth or plan.depth,
         "width": options.width or plan.width,
+        "precision": _precision(options),
     }
     return Recipe(network, (stage,), schedule, for_windows={"windows": True})
 
 
 def _custom(clips: int, bodies: int, options: TrainOptions) -> Recipe:
+    if options.precision == "bfloat16":
+        raise SkeljaxError("a module of your own sets its own precision; give its layers a dtype")
     schedule, steps = _settle(clips, options, epochs=50, batch_size=32, learning_rate=3e-3)
     rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
     stage = Stage(
@@ -79,6 +80,11 @@ def _settle(
     epochs, batch_size = options.epochs or epochs, min(options.batch_size or batch_size, clips)
     schedule = {"epochs": epochs, "batch_size": batch_size, "learning_rate": options.learning_rate or learning_rate}
     return schedule, -(-epochs * clips // batch_size)
+
+
+def _precision(options: TrainOptions) -> str:
+    """bfloat16 is never chosen unasked, since neither its speed nor its accuracy has been measured."""
+    return "float32" if options.precision == "auto" else options.precision
 
 
 def _trained(options: TrainOptions) -> nnx.filterlib.Filter:

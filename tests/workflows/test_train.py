@@ -161,3 +161,12 @@ def test_transfer_never_tests_on_what_the_parent_learnt(run_of, dataset, tmp_pat
     metrics = skeljax.train(dataset, tmp_path, **options)
     assert metrics["test"]["clips"] == 6
     assert "left out" in metrics["notes"][-1]
+
+
+def test_bfloat16_gives_nearly_the_answers_of_float32(run, dataset):
+    exact = skeljax.load(run)
+    architecture = exact.card.architecture
+    rounded = dataclasses.replace(architecture, options=architecture.options | {"precision": "bfloat16"}).outline()
+    nnx.update(rounded, nnx.state(exact.network))
+    difference = skeljax.Recognizer(exact.card, rounded).probabilities(dataset[0]) - exact.probabilities(dataset[0])
+    assert 0 < np.abs(difference).max() < 0.05
