@@ -106,9 +106,8 @@ class Branch(nnx.Module):
 
     def __init__(self, bodies: int, features: int, depth: int, width: int, precision: str, rngs: nnx.Rngs) -> None:
         # The partner's starts at zero, so a network trained on one body transfers to two unchanged.
-        self.stems = nnx.List(
-            [nnx.Linear(features, width, kernel_init=_normal(gain), dtype=precision, rngs=rngs) for gain in (1, 0)[:bodies]]
-        )
+        starts = (_normal(1), _normal(0))[:bodies]
+        self.stems = nnx.List([nnx.Linear(features, width, kernel_init=s, dtype=precision, rngs=rngs) for s in starts])
         self.position = nnx.Param(0.1 * jax.random.normal(rngs.params(), (1, SAMPLES, width)))
         self.blocks = nnx.List([Block(width, precision, rngs) for _ in range(depth)])
         self.embed = nnx.Linear(2 * width, EMBEDDING, kernel_init=_normal(), rngs=rngs)
