@@ -87,7 +87,7 @@ def test_any_layout_and_degenerate_clips_give_finite_values(layout, streams):
 
 
 def test_a_block_is_a_residual_convolution():
-    block, x = Block(8, nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(2, 6, 8)))
+    block, x = Block(8, "float32", nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(2, 6, 8)))
     normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
     kernel = block.convolve.kernel[...].reshape(3, 8, 8)
     convolved = jax.lax.conv_general_dilated(normed, kernel, (1,), "SAME", dimension_numbers=("NWC", "WIO", "NWC"))
