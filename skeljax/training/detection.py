@@ -10,7 +10,7 @@ from skeljax.runs.card import Detection
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 LEAST_BACKGROUND = 40  # unlabelled windows, about two seconds: with fewer, "nothing" cannot be learnt
-LONGEST_WAIT = 0.9  # seconds that an action may have to last before it is announced
+LONGEST_WAIT = 1.3  # seconds that an action may have to last before it is announced
 SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
