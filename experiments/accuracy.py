@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 from scipy.spatial.transform import Rotation
 
 import skeljax
@@ -47,11 +47,9 @@ PUBLIC = {
 ABLATION = (
     "",
     "--streams=joint",
-    "--streams=bone",
-    "--streams=motion",
     "--streams=joint,motion",
     "--depth=1",
-    "--depth=6",
+    "--depth=4",
 )
 
 
@@ -124,6 +122,7 @@ def _under_new_viewpoints(name: str) -> list[str]:
 
 
 def main(_: Sequence[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     if not _rows():
         raise app.UsageError("give --data, --ntu or both")
     skeljax.tune()

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from absl import app, flags
+from absl import app, flags, logging
 
 import skeljax
 from accuracy import DATA, FLAG_FILES, MODELS, OUT, SEEDS, print_table, public_flags, spread, train, trained
@@ -122,6 +122,7 @@ def _without_detector(recognizer: skeljax.Recognizer, dataset: skeljax.Dataset) 
 
 
 def main(_: Sequence[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     if not DATA.value:
         raise app.UsageError("give --data")
     skeljax.tune()

@@ -22,7 +22,7 @@ from timing import processor, run_module, seconds
 from workload import measure, write_folder
 
 CLIPS = flags.DEFINE_list("clips", ["360", "5688", "56880"], "The sizes. NTU-60 has 56,880 clips.")
-ONLY = flags.DEFINE_list("only", [], "Time only these. `prepare` and `train` run in any case.")
+COLD_ONLY = flags.DEFINE_bool("cold_only", False, "Time each command once, cold, which takes a quarter as long.")
 CALL = flags.DEFINE_string("call", None, "For the survey's own use: times this Python expression twice.")
 
 
@@ -56,16 +56,15 @@ def survey(root: Path, clips: int) -> None:
     print(f"\n| {clips:,} clips | Cold, s | Warm, s | Python, s | Again, s | Peak, MB |\n|---|---|---|---|---|---|")
     for name, command, call in jobs(root, file):
         kept = {"prepare": "store", "train": "run"}.get(command.split()[0])
-        if ONLY.value and command.split()[0] not in ONLY.value:
-            if kept:
-                _command(command, root / kept, root / "cache")
-            continue
         shutil.rmtree(root / "cache", ignore_errors=True)
         cold, peak = _command(command, root / (kept or "scratch/cold"), root / "cache")
-        warm, _ = _command(command, root / "scratch" / "warm", root / "cache")
-        calls = json.loads(run_module("survey", f"--call={call}", SKELJAX_CACHE=str(root / "cache")))
+        others = ["", "", ""]
+        if not COLD_ONLY.value:
+            warm, _ = _command(command, root / "scratch" / "warm", root / "cache")
+            calls = json.loads(run_module("survey", f"--call={call}", SKELJAX_CACHE=str(root / "cache")))
+            others = [f"{time:.2f}" for time in (warm, *calls)]
         shutil.rmtree(root / "scratch", ignore_errors=True)
-        print(f"| {name} | {cold:.1f} | {warm:.1f} | {calls[0]:.2f} | {calls[1]:.2f} | {peak:.0f} |", flush=True)
+        print(f"| {name} | {cold:.1f} | {' | '.join(others)} | {peak:.0f} |", flush=True)
 
 
 def _command(command: str, new: Path, cache: Path) -> tuple[float, float]:
