@@ -83,7 +83,7 @@ def _settle(
 
 
 def _precision(options: TrainOptions) -> str:
-    """bfloat16 is never chosen unasked, since neither its speed nor its accuracy has been measured."""
+    """bfloat16 is never chosen unasked, since it gains little in training and its accuracy is not measured."""
     return "float32" if options.precision == "auto" else options.precision
 
 
