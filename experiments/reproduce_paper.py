@@ -4,6 +4,7 @@ python experiments/reproduce_paper.py --data=nturgbd_skeletons_s001_to_s017.zip 
 """
 
 import logging
+import math
 import sys
 import tempfile
 import time
@@ -66,7 +67,8 @@ def reproduce() -> None:
         skeljax.split(dataset, protocol=protocol)
     print("Timing this machine...", file=sys.stderr)
     print(
-        f"{len(dataset):,} clips under three protocols will take about {estimate_minutes(dataset):.0f} min.", flush=True
+        f"{len(dataset):,} clips under three protocols will take about {math.ceil(estimate_minutes(dataset))} min.",
+        flush=True,
     )
     settings = {"model": "paper", "reading": READING.value, "epochs": EPOCHS.value, "seed": SEED.value}
     runs = {name: skeljax.train(dataset, Path(OUT.value, name), protocol=name, **settings) for name in PROTOCOLS}
