@@ -90,7 +90,7 @@ def main(_: Sequence[str]) -> None:
     data, size = ntu_like(2400), make_recipe("multistream", NTU_CLIPS, 2, TrainOptions()).network
     with tempfile.TemporaryDirectory() as folder:
         run, file = Path(folder, "run"), Path(folder, "clip.skeleton")
-        metrics = skeljax.train(data, run, epochs=1, depth=size["depth"], width=size["width"])
+        metrics = skeljax.train(data, run, epochs=1, keep_duplicates=True, depth=size["depth"], width=size["width"])
         print(f"{metrics['parameters']:,} parameters")
         write_skeleton(file, data[1].joints)
         recognizer = skeljax.load(run)

@@ -1,5 +1,6 @@
 """Finds the command, parses its flags, and turns faults into one line."""
 
+import gc
 import logging
 import os
 import sys
@@ -11,10 +12,14 @@ from skeljax.errors import SkeljaxError
 
 
 def main() -> None:
+    # Importing and tracing make many objects that stay. Looking through them, now or at exit, slows a short command.
+    gc.set_threshold(200_000)
     _show_notices()
     for stream in (sys.stdout, sys.stderr):  # a name that the terminal cannot show is no reason to fail
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:
