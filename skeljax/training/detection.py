@@ -10,12 +10,14 @@ from skeljax.runs.card import Detection
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 LEAST_BACKGROUND = 40  # unlabelled windows, about two seconds: with fewer, "nothing" cannot be learnt
-LONGEST_WAIT = 1.3  # seconds that an action may have to last before it is announced
+# Seconds that an action may have to last before it is announced. A classifier of trimmed clips knows an action only
+# while most of it is in the window, so it cannot be asked to hold for as long as a detector.
+CLASSIFIER_WAIT, DETECTOR_WAIT = 0.9, 1.3
 SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
 
-def describe_actions(training: Dataset, classes: tuple[str, ...]) -> Detection:
+def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: float = CLASSIFIER_WAIT) -> Detection:
     """The settings with which a classifier of trimmed clips detects."""
     labels, moments = encode_labels(training, classes), windows.middles(training, windows.MOMENT)
     least_motion, least_seconds, paired = [], [], []
@@ -25,7 +27,7 @@ def describe_actions(training: Dataset, classes: tuple[str, ...]) -> Detection:
         motions = windows.motion(moments.gather(clips, windows.MOMENT_FRAMES, 1)[0][:, :, 0])
         least_motion.append(float(np.quantile(motions, 0.1)) / 2 if len(clips) else _NEVER)
         seconds = np.quantile(_durations(training)[clips], 0.1) if len(clips) else 0
-        least_seconds.append(min(0.7 * float(seconds), LONGEST_WAIT))
+        least_seconds.append(min(0.7 * float(seconds), longest_wait))
         paired.append(float(np.sum(training.extents["bodies"][clips] > 1) / max(len(clips), 1)))
     lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
     return Detection(lengths.tolist(), least_motion, least_seconds, paired)

@@ -17,7 +17,7 @@ from skeljax.metrics.calibration import fit_temperature
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
-from skeljax.training.detection import describe_actions, has_background, window_seconds
+from skeljax.training.detection import DETECTOR_WAIT, describe_actions, has_background, window_seconds
 from skeljax.training.trainer import History, train_stages
 from skeljax.training.transfer import inherit
 from skeljax.workflows.job import Job
@@ -48,8 +48,9 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     if not (job.detector_stages and has_background(examples)):
         return Fitted(card, network, None, history)
 
+    detection = describe_actions(split.train, classes, DETECTOR_WAIT)
     options = job.architecture.options | job.recipe.for_windows
-    card = dataclasses.replace(card, detection=dataclasses.replace(card.detection, windows=[seconds], detector=options))
+    card = dataclasses.replace(card, detection=dataclasses.replace(detection, windows=[seconds], detector=options))
     assert card.detector is not None
     detector = inherit(card.detector.initialize(seed, job.module), network)
     classes, prefix = (*classes, NOTHING), f"{prefix}detector-"
