@@ -35,7 +35,9 @@ def test_scores_equal_scikit_learn(seed):
     assert {key: scores[key] for key in expected} == pytest.approx(expected)
     assert scores["confusion"] == reference.confusion_matrix(labels, predicted, labels=classes).tolist()
     ours = [[row[key] for row in scores["by_class"].values()] for key in ("precision", "accuracy", "f1", "clips")]
-    theirs = reference.precision_recall_fscore_support(labels, predicted, labels=classes, zero_division=np.nan)
+    theirs = reference.precision_recall_fscore_support(
+        labels, predicted, labels=classes, zero_division=np.nan, average=None
+    )
     np.testing.assert_allclose(np.array(ours, float), theirs)
 
 
