@@ -1,18 +1,20 @@
 """The Orbax checkpoints of one stage of training."""
 
+import hashlib
 import logging
 import shutil
-import zlib
+import tempfile
 from pathlib import Path
 
 import jax
-import numpy as np
 import orbax.checkpoint as ocp
 from jaxtyping import PyTree
 
 from skeljax.errors import SkeljaxError
 
 _log = logging.getLogger(__name__)
+_SEAL = "sha256"
+_OVERHEAD = 2**20  # bytes of a checkpoint beside its arrays, at most
 
 
 class Checkpoints:
@@ -27,9 +29,13 @@ class Checkpoints:
         )
 
     def save(self, step: int, tree: PyTree) -> None:
+        unsealed = self._folder / f"{step}.saving"
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._checkpointer.save(self._folder / str(step), {"tree": tree, "checksum": _checksum(tree)})
+            _check_room(self._folder, tree)
+            self._checkpointer.save(unsealed, tree, force=True)
+            (unsealed / _SEAL).write_bytes(_digest(unsealed))
+            unsealed.rename(self._folder / str(step))
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
             cause = getattr(error, "strerror", None) or str(error).partition(" [")[0]
             raise SkeljaxError(
@@ -45,15 +51,9 @@ class Checkpoints:
         """The latest sound checkpoint and its step, or `like` at step 0."""
         for step in reversed(self._steps()):
             path = self._folder / str(step)
-            try:
-                target = ocp.args.StandardRestore({"tree": like, "checksum": 0})
-                saved = self._checkpointer.restore(path, args=target)
-                if saved["checksum"] == _checksum(saved["tree"]):
-                    return step, saved["tree"]
-            except (PermissionError, MemoryError):
-                raise
-            except Exception as error:
-                _log.debug("%s: %s", path, error)
+            # Checked first: when one read fails, Orbax abandons the others, and they end in stray tracebacks.
+            if (path / _SEAL).is_file() and (path / _SEAL).read_bytes() == _digest(path):
+                return step, self._checkpointer.restore(path, args=ocp.args.StandardRestore(like))
             _log.warning("The checkpoint %s is damaged; training goes on from before it.", path)
             path.replace(path.with_name(f"{step}.damaged-{path.stat().st_mtime_ns}"))
         return 0, like
@@ -62,5 +62,16 @@ class Checkpoints:
         return sorted(int(entry.name) for entry in self._folder.glob("*") if entry.name.isdecimal())
 
 
-def _checksum(tree: PyTree) -> int:
-    return zlib.crc32(b"".join(np.asarray(leaf).tobytes() for leaf in jax.tree.leaves(tree)))
+def _check_room(folder: Path, tree: PyTree) -> None:
+    """Orbax meets a full disk with pages of tracebacks from its threads, so a plain file of that size goes first."""
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.write(bytes(sum(leaf.nbytes for leaf in jax.tree.leaves(tree)) + _OVERHEAD))
+
+
+def _digest(checkpoint: Path) -> bytes:
+    """Of the names and contents of all the files that Orbax wrote."""
+    digest = hashlib.sha256()
+    for name in sorted(path.relative_to(checkpoint).as_posix() for path in checkpoint.rglob("*") if path.is_file()):
+        if name != _SEAL and not Path(name).name.startswith("."):  # file managers leave hidden files
+            digest.update(name.encode() + (checkpoint / name).read_bytes())
+    return digest.hexdigest().encode()

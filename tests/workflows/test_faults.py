@@ -58,7 +58,7 @@ def test_a_damaged_checkpoint_is_passed_over(model, run_of, recordings, quick, t
 
 
 def test_after_a_full_disk_it_goes_on(run_of, recordings, quick, tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
