@@ -1,4 +1,4 @@
-"""Writing files so that they appear whole, replace nothing of the user's, and stay text in a spreadsheet."""
+"""Writing files so that they appear whole, replace nothing of the user's, and keep names as text."""
 
 import contextlib
 import csv
@@ -63,6 +63,11 @@ def check_replaceable(path: Path, suffix: str) -> None:
 def as_text(cell: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
     return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "'")) else cell
+
+
+def printable(line: str) -> str:
+    """Names are the user's text, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:

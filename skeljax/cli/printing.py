@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from skeljax.files import printable
+
 _SYNTHETIC = "The recordings are synthetic: this shows that it works, and supports no accuracy claim."
 
 
@@ -32,7 +34,7 @@ def scores(metrics: dict[str, Any]) -> str:
         lines.append(_SYNTHETIC)
     if metrics["skipped"]:
         lines.append(f"{len(metrics['skipped']):,} files were skipped; `skeljax inspect` gives the reasons.")
-    return "\n".join(map(_printable, lines + metrics["notes"]))
+    return "\n".join(map(printable, lines + metrics["notes"]))
 
 
 def comparison(runs: dict[Path, dict[str, Any]]) -> str:
@@ -46,20 +48,13 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
 
 
 def prediction(result: Any) -> str:
-    return _printable(f"{result.file}: " + ", ".join(f"{label} {probability:.1%}" for label, probability in result.top))
+    return printable(f"{result.file}: " + ", ".join(f"{label} {probability:.1%}" for label, probability in result.top))
 
 
 def match(result: Any) -> str:
-    return _printable(f"{result.similarity:6.3f}  {result.file}  {result.label}".rstrip())
+    return printable(f"{result.similarity:6.3f}  {result.file}  {result.label}".rstrip())
 
 
 def event(found: Any) -> str:
     until = "begins    " if found.end is None else f"to {found.end_seconds:7.2f}"
-    return _printable(
-        f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})"
-    )
-
-
-def _printable(line: str) -> str:
-    """Names are the user's text, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
+    return printable(f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})")

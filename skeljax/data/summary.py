@@ -8,6 +8,7 @@ import numpy as np
 
 from skeljax.data.dataset import Dataset
 from skeljax.data.names import natural
+from skeljax.files import printable
 
 _SHOWN = 20  # of a long list, in the text
 
@@ -59,8 +60,7 @@ def describe(summary: dict[str, Any]) -> str:
         "skipped": [f"{len(summary['skipped']):,}"] + [f"{s['file']}: {s['reason']}" for s in summary["skipped"]],
     }
     lines = [f"{'' if n else title:12}{line}" for title, body in sections.items() for n, line in enumerate(body)]
-    # Names are the user's text, and must not steer the terminal.
-    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def _counts(dataset: Dataset, field: str) -> dict[str, int]:
