@@ -94,11 +94,8 @@ def detection() -> None:
             clip = dataset.recording(name)
             kept = keep(len(clip.joints))
             events = recognizer.detect(Recording(clip.joints[kept], clip.layout, times=kept / clip.fps))
-            first = kept[0] / clip.fps
-            found = [
-                (e.start_seconds + first, e.end_seconds + first, e.label, e.announced_seconds + first) for e in events
-            ]
-            true = [(start / clip.fps, end / clip.fps, label) for start, end, label in labelled]
+            found = [event.to_timeline() for event in events]  # timed from the first frame that is kept
+            true = [((start - kept[0]) / clip.fps, (end - kept[0]) / clip.fps, label) for start, end, label in labelled]
             results.append((true, found, len(clip.joints) / clip.fps))
         return score_segments(results)
 

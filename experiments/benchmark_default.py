@@ -21,11 +21,10 @@ from absl import app, flags
 import skeljax
 from baselines import torch_paper
 from skeljax.cores import available_cores
-from skeljax.data.batches import encode_labels
 from skeljax.data.synthetic import ACTIONS, long_recording, perform, write_skeleton
 from skeljax.runs.config import TrainOptions
-from skeljax.training.feed import Feed
 from skeljax.training.recipes import make_recipe
+from skeljax.training.trainer import feed_for
 from stepping import stepper
 from timing import duration, interleaved, processor, run_module, seconds
 
@@ -47,7 +46,7 @@ def ntu_like(clips: int) -> skeljax.Dataset:
 def time_training(recognizer: skeljax.Recognizer, data: skeljax.Dataset) -> None:
     recipe, network = make_recipe("multistream", NTU_CLIPS, 2, TrainOptions()), recognizer.network
     (stage,) = recipe.stages
-    feed = Feed(stage, lambda rows: data.gather(rows, network.frames, 2), encode_labels(data, data.classes), seed=0)
+    feed = feed_for(network, stage, data, data.classes, seed=0)
     step, chunks, steps = stepper(network, stage, feed), itertools.count(), len(feed.steps(0))
     theirs, labels = torch_paper.training_step(torch_paper.Extractor(CLASSES)), torch.zeros(128).long()
     features = torch.randn(128, 10, 147)

@@ -22,7 +22,6 @@ from flax import nnx
 from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax import devices
 from skeljax.cores import available_cores
-from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.data.store import open_store
 from skeljax.data.synthetic import write_dataset
@@ -32,7 +31,7 @@ from skeljax.preprocess import paper_features, tree_walk
 from skeljax.runtime import tune
 from skeljax.skeleton import Clip, ClipInfo, load_layout
 from skeljax.training import paper
-from skeljax.training.feed import Feed
+from skeljax.training.trainer import feed_for
 from stepping import stepper
 from timing import Work, duration, interleaved, processor, run_module, seconds
 
@@ -92,7 +91,7 @@ class Rival:
 def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
     """The product's own step and runner. Unlike PyTorch's, their times include preprocessing."""
     stage, _ = paper.stages(1000)
-    feed = Feed(stage, lambda rows: data.gather(rows, network.frames, 1), encode_labels(data, data.classes), seed=0)
+    feed = feed_for(network, stage, data, data.classes, seed=0)
     step, batches = stepper(network, dataclasses.replace(stage, looped=looped), feed), feed.load(0)
     runner, clip = Runner(network), data[0].joints
     return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(clip, len(clip)))

@@ -4,21 +4,40 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from skeljax.data.dataset import Dataset
+
+_BEYOND_CHANCE = 5  # where this many clips are expected, none turn up less than once in a hundred
 
 
 class Batch(NamedTuple):
     inputs: Any  # of a data set: the padded joints and the lengths that `Dataset.gather` gives
     labels: Int[np.ndarray, "*batch"]
     weights: Float[np.ndarray, "*batch"]  # 0 for a row that only fills the batch
+    rivals: Bool[np.ndarray, "*batch classes"]  # the classes that each clip may be taught against
 
 
 def encode_labels(dataset: Dataset, classes: Sequence[str]) -> Int[np.ndarray, " clips"]:
     """Each clip's position in `classes`, or -1."""
     positions = {name: position for position, name in enumerate(classes)}
     return np.array([positions.get(info.label, -1) for info in dataset.infos], np.int32)
+
+
+def find_rivals(dataset: Dataset, classes: Sequence[str]) -> Bool[np.ndarray, "clips classes"]:
+    """For each clip, every class but those that its camera missed.
+
+    Taught against those, a network learns to tell cameras apart, and then rules a class out wherever it was not filmed.
+    A class counts as missed where chance does not explain its absence from a camera that has most classes, and only
+    for clips whose own class another camera shows beside it.
+    """
+    labels = encode_labels(dataset, classes)
+    names, views = np.unique(dataset.column("view"), return_inverse=True)
+    counts = np.zeros((len(names), len(classes)))
+    np.add.at(counts, (views[labels >= 0], labels[labels >= 0]), 1)
+    filmed, expected = counts > 0, np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1)
+    missed = ~filmed & (expected >= _BEYOND_CHANCE) & ((filmed.mean(1) > 0.5) & (names != ""))[:, None]
+    return ~(missed[views] & (filmed.T @ filmed)[labels])
 
 
 def balance(labels: Int[np.ndarray, " clips"]) -> Int[np.ndarray, " draws"]:
@@ -53,10 +72,11 @@ def batches(
     a clip of no such class has the label -1 and weighs 0 too.
     """
     labels, clips = encode_labels(dataset, dataset.classes), np.arange(len(dataset))
+    rivals = find_rivals(dataset, dataset.classes)
     for epoch in range(epochs if len(clips) else 0):
         order = clips if seed is None else Shuffle(clips, seed).take(epoch * len(clips), len(clips))
         for start in range(0, len(order), batch_size):
             real = order[start : start + batch_size]
             rows = np.resize(real, batch_size)
             weights = ((np.arange(batch_size) < len(real)) & (labels[rows] >= 0)).astype(np.float32)
-            yield Batch(dataset.gather(rows, frames, bodies), labels[rows], weights)
+            yield Batch(dataset.gather(rows, frames, bodies), labels[rows], weights, rivals[rows])

@@ -3,6 +3,7 @@
 A frame's joints are folded into channels at once, so nearly all the work is in large plain matmuls.
 """
 
+import functools
 from collections.abc import Sequence
 
 import jax
@@ -11,6 +12,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from skeljax.data.windows import AHEAD
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import anatomy, augment
 from skeljax.preprocess.geometry import Joints
@@ -24,6 +26,7 @@ DROPOUT = 0.3
 _FOLLOW = 0.6  # how far frames are chosen by movement rather than by time
 _MARGIN = 0.06  # left out at each end of a clip: about what training crops on average
 
+Streams = list[Float[Array, "*batch perspectives sides samples bodies features"]]
 Tokens = Float[Array, "batch time width"]
 
 
@@ -32,7 +35,7 @@ class MultiStream(Network):
 
     Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
     is irrelevant, and training draws one, so a second body widens only the first layers.
-    With `windows`, inputs are windows whose label is the action at one moment, which sampling then keeps in place.
+    With `windows`, an input's label is the action at one moment, which sampling keeps in place and pooling reads.
     """
 
     frames = 64
@@ -53,13 +56,11 @@ class MultiStream(Network):
         self.layout, self.bodies, self.windows = layout, bodies, windows
         self.streams = tuple(name for name in STREAMS if name in streams)
         clip = jax.ShapeDtypeStruct((SAMPLES, bodies, len(layout.joints), 3), jnp.float32)
-        self.sizes = tuple(stream.shape[-1] for stream in jax.eval_shape(self._features, clip))
-        self.branches = nnx.List([Branch(bodies, size, depth, width, precision, rngs) for size in self.sizes])
+        sizes = [stream.shape[-1] for stream in jax.eval_shape(self._features, clip)]
+        self.branches = nnx.List([Branch(bodies, size, depth, width, precision, rngs) for size in sizes])
         self.head = nnx.Linear(EMBEDDING, classes, kernel_init=_normal(0.3), rngs=rngs)
 
-    def preprocess(
-        self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None
-    ) -> Float[Array, "perspectives samples bodies features"]:
+    def preprocess(self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None) -> Streams:
         if key is None:
             even = np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32)
             times = even if self.windows else augment.follow_motion(joints, length, even, share=_FOLLOW)
@@ -67,27 +68,30 @@ class MultiStream(Network):
             clips = [normalize_clip(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
         else:
             clips = [self._augment(key, joints, length)]
-        return jnp.stack([jnp.concatenate(self._features(clip), -1) for clip in clips])
+        return jax.vmap(self._features)(jnp.stack(clips))
 
-    def __call__(
-        self, inputs: Float[Array, "batch perspectives samples bodies features"], key: PRNGKeyArray | None = None
-    ) -> Output:
+    def __call__(self, inputs: Streams, key: PRNGKeyArray | None = None) -> Output:
         embedding = self.embed_streams(inputs, key).mean(0)
         return Output(self.head(embedding), embedding)
 
-    def embed_streams(
-        self, inputs: Float[Array, "batch perspectives samples bodies features"], key: PRNGKeyArray | None = None
-    ) -> Float[Array, "streams batch embedding"]:
+    def embed_streams(self, inputs: Streams, key: PRNGKeyArray | None = None) -> Float[Array, "streams batch 128"]:
         """Each stream's own embedding. Their mean is the network's."""
-        streams = jnp.split(inputs.reshape(-1, *inputs.shape[2:]), np.cumsum(self.sizes[:-1]), -1)
-        pooled = jnp.stack([branch(stream) for branch, stream in zip(self.branches, streams, strict=True)])
+        streams = [stream.reshape(-1, *stream.shape[2:]) for stream in inputs]
+        pooled = jnp.stack([self._pool(branch(stream)) for branch, stream in zip(self.branches, streams, strict=True)])
         if key is not None:
             pooled *= jax.random.bernoulli(key, 1 - DROPOUT, pooled.shape) / (1 - DROPOUT)
         embeddings = jnp.stack([branch.embed(values) for branch, values in zip(self.branches, pooled, strict=True)])
-        return embeddings.reshape(len(streams), -1, inputs.shape[1], EMBEDDING).mean(2)
+        return embeddings.reshape(len(streams), -1, inputs[0].shape[1], EMBEDDING).mean(2)
 
-    def _features(self, clip: Joints) -> list[Array]:
-        return [STREAMS[name](clip, self.layout) for name in self.streams]
+    def _features(self, clip: Joints) -> list[Float[Array, "sides samples bodies features"]]:
+        """Half of the skeleton twice: its left, and its right as a mirror shows it."""
+        layout, half = self.layout, anatomy.one_side(self.layout)
+        sides = jnp.stack([clip, augment.mirror(clip, layout)])
+        return jax.vmap(lambda side: [STREAMS[name](side, layout, half) for name in self.streams])(sides)
+
+    def _pool(self, x: Tokens) -> Float[Array, "batch pooled"]:
+        overall = x[:, int((1 - AHEAD) * x.shape[1])] if self.windows else x.mean(1)
+        return jnp.concatenate([overall, x.max(1)], -1)
 
     def _augment(self, key: PRNGKeyArray, joints: Joints, length: Int[Array, ""]) -> Joints:
         layout, keys = self.layout, jax.random.split(key, 7)
@@ -102,24 +106,28 @@ class MultiStream(Network):
 
 
 class Branch(nnx.Module):
-    """One stream's network: residual blocks over frames, halving time between them, then mean and max pooling."""
+    """One stream's network: a layer shared by the body's two sides, then residual blocks that halve time between them.
+
+    Most channels take the stronger side, so what one arm has taught holds for the other. A quarter take the sides'
+    difference, so left and right can still be told apart.
+    """
 
     def __init__(self, bodies: int, features: int, depth: int, width: int, precision: str, rngs: nnx.Rngs) -> None:
         # The partner's starts at zero, so a network trained on one body transfers to two unchanged.
         starts = (_normal(1), _normal(0))[:bodies]
         self.stems = nnx.List([nnx.Linear(features, width, kernel_init=s, dtype=precision, rngs=rngs) for s in starts])
-        self.position = nnx.Param(0.1 * jax.random.normal(rngs.params(), (1, SAMPLES, width)))
         self.blocks = nnx.List([Block(width, precision, rngs) for _ in range(depth)])
         self.embed = nnx.Linear(2 * width, EMBEDDING, kernel_init=_normal(), rngs=rngs)
 
-    def __call__(self, stream: Float[Array, "batch samples bodies features"]) -> Float[Array, "batch pooled"]:
-        x = sum((_dense(stem, stream[:, :, body]) for body, stem in enumerate(self.stems)), self.position[...])
+    def __call__(self, stream: Float[Array, "batch sides samples bodies features"]) -> Tokens:
+        sides = functools.reduce(jnp.add, (_dense(stem, stream[..., body, :]) for body, stem in enumerate(self.stems)))
+        left, right, signed = sides[:, 0], sides[:, 1], sides.shape[-1] // 4
+        x = jnp.concatenate([jnp.maximum(left, right)[..., signed:], (left - right)[..., :signed] / 2], -1)
         for index, block in enumerate(self.blocks):
             if index and x.shape[1] > 4:
-                x = x.reshape(-1, x.shape[1] // 2, 2, x.shape[2]).mean(2)
+                x = x.reshape(-1, x.shape[1] // 2, 2, x.shape[2]).max(2)
             x = block(x)
-        x = _rms_norm(x)
-        return jnp.concatenate([x.mean(1), x.max(1)], -1)
+        return _rms_norm(x)
 
 
 class Block(nnx.Module):
@@ -130,7 +138,8 @@ class Block(nnx.Module):
         self.project = nnx.Linear(width, width, kernel_init=_normal(0.5), dtype=precision, rngs=rngs)
 
     def __call__(self, x: Tokens) -> Tokens:
-        padded = jnp.pad(_rms_norm(x), [(0, 0), (1, 1), (0, 0)])
+        normed = _rms_norm(x)
+        padded = jnp.concatenate([normed[:, :1], normed, normed[:, -1:]], 1)
         taps = jnp.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
         return x + _dense(self.project, jax.nn.relu(_dense(self.convolve, taps)))
 
@@ -150,8 +159,8 @@ def _turns(layout: Layout) -> dict[str, float]:
     return {"yaw": 1.2 if anatomy.pairs(layout) else np.pi}
 
 
-def _dense(layer: nnx.Linear, x: Float[Array, "batch time features"]) -> Tokens:
-    return layer(x.reshape(-1, x.shape[2])).astype(x.dtype).reshape(-1, x.shape[1], layer.out_features)
+def _dense(layer: nnx.Linear, x: Float[Array, "batch *rows features"]) -> Float[Array, "batch *rows width"]:
+    return layer(x.reshape(-1, x.shape[-1])).astype(x.dtype).reshape(-1, *x.shape[1:-1], layer.out_features)
 
 
 def _rms_norm(x: Tokens) -> Tokens:

@@ -4,7 +4,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import jax
 from flax import nnx
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 Values = TypeVar("Values")  # JAX arrays in a network, and NumPy's once they are on the host
 
@@ -25,11 +25,11 @@ class Network(nnx.Module):
 
     def preprocess(
         self, joints: Float[Array, "frames bodies joints 3"], length: Int[Array, ""], key: PRNGKeyArray | None = None
-    ) -> Float[Array, "..."]:
+    ) -> PyTree[Float[Array, "..."]]:
         """The input for one padded clip, of which `length` frames are real."""
         raise NotImplementedError
 
-    def __call__(self, inputs: Float[Array, "batch ..."], key: PRNGKeyArray | None = None) -> Output:
+    def __call__(self, inputs: PyTree[Float[Array, "batch ..."]], key: PRNGKeyArray | None = None) -> Output:
         raise NotImplementedError
 
     def preprocess_batch(
@@ -37,6 +37,6 @@ class Network(nnx.Module):
         joints: Float[Array, "batch frames bodies joints 3"],
         lengths: Int[Array, " batch"],
         key: PRNGKeyArray | None = None,
-    ) -> Float[Array, "batch ..."]:
+    ) -> PyTree[Float[Array, "batch ..."]]:
         keys = None if key is None else jax.random.split(key, len(joints))
         return jax.vmap(self.preprocess)(joints, lengths, keys)

@@ -42,6 +42,11 @@ def opposites(layout: Layout) -> Int[np.ndarray, " joints"]:
     return opposite
 
 
+def one_side(layout: Layout) -> Int[np.ndarray, " chosen"]:
+    """The joints in the middle, and the left one of each pair."""
+    return np.setdiff1d(np.arange(len(layout.joints)), [right for _, right in pairs(layout)])
+
+
 def landmarks(layout: Layout) -> list[int]:
     """Six joints that span the body: its middle, head, hands and feet, or those farthest apart along the tree."""
     roles = [("pelvis", "spine"), ("head", "nose"), ("hand", "wrist"), ("ankle", "foot")]

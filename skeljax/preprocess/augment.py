@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 
 from skeljax.preprocess import anatomy
-from skeljax.preprocess.geometry import Joints, bone_vectors, norm, transform, unit
+from skeljax.preprocess.geometry import Joints, bone_vectors, lengths_to_sum, norm, transform, unit
 from skeljax.preprocess.normalize import present
 from skeljax.skeleton import Layout
 
@@ -40,7 +40,7 @@ def follow_motion(
     They are read on a clock that runs by the distance the joints travel for its `share` (below 1), and else by frames.
     """
     poses = resample(joints, length, np.linspace(0, 1, _SPANS + 1, dtype=np.float32))
-    travel = norm(poses[1:] - poses[:-1], 0).reshape(_SPANS, -1).sum(1) + 1e-12
+    travel = lengths_to_sum(poses[1:] - poses[:-1]).reshape(_SPANS, -1).sum(1) + 1e-12
     spans = share * travel / travel.sum() + (1 - share) / _SPANS
     starts = spans @ np.triu(np.ones((_SPANS, _SPANS), np.float32), 1)
     return jnp.clip((jnp.asarray(times)[:, None] - starts[None]) / spans[None], 0, 1).mean(1)

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from skeljax.preprocess import anatomy
-from skeljax.preprocess.geometry import Joints, bone_vectors, norm, transform, unit
+from skeljax.preprocess.geometry import Joints, bone_vectors, lengths_to_sum, norm, transform, unit
 from skeljax.skeleton import Layout
 
 _X, _Y, _ = np.eye(3, dtype=np.float32)
@@ -38,7 +38,7 @@ def body_size(joints: Joints, layout: Layout) -> Float[Array, ""]:
 
     The mean is weighted by length, so that fingers, eyes and absent bodies count for little or nothing.
     """
-    lengths = norm(bone_vectors(joints, layout), 0).mean(0)
+    lengths = lengths_to_sum(bone_vectors(joints, layout)).mean(0)
     total = lengths.sum()
     return jnp.where(total > 0, 3 * jnp.sum(lengths**2) / jnp.where(total > 0, total, 1), 1)
 

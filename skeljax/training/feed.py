@@ -2,7 +2,7 @@
 
 import jax
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from skeljax import devices
 from skeljax.data.batches import Batch, Shuffle, balance
@@ -14,9 +14,16 @@ LEAST_CHUNKS = 20  # a short run still gets a curve
 
 
 class Feed:
-    def __init__(self, stage: Stage, inputs: devices.Gather, labels: Int[np.ndarray, " clips"], seed: int) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        inputs: devices.Gather,
+        labels: Int[np.ndarray, " clips"],
+        rivals: Bool[np.ndarray, "clips classes"],
+        seed: int,
+    ) -> None:
         self.mesh = devices.make_mesh(jax.devices(), stage.batch_size)
-        self._stage, self._inputs, self._labels = stage, inputs, labels
+        self._stage, self._inputs, self._labels, self._rivals = stage, inputs, labels, rivals
         self._shuffle = Shuffle(balance(labels), seed)
         self._chunk_steps = max(1, min(CHUNK_STEPS, CHUNK_CLIPS // stage.batch_size, stage.steps // LEAST_CHUNKS))
         self.chunks = -(-stage.steps // self._chunk_steps)
@@ -31,6 +38,7 @@ class Feed:
         clips, weights = clips[:, rows % size], np.tile(np.float32(rows < size), (len(clips), 1))
 
         def gather(at: Int[np.ndarray, "steps rows"]) -> Batch:
-            return Batch(self._inputs(clips.take(at)), self._labels[clips.take(at)], weights.take(at))
+            chosen = clips.take(at)
+            return Batch(self._inputs(chosen), self._labels[chosen], weights.take(at), self._rivals[chosen])
 
         return devices.distribute(gather, np.arange(clips.size).reshape(clips.shape), self.mesh)

@@ -15,6 +15,7 @@ from skeljax.preprocess import augment
 from skeljax.training.step import Scalar
 
 MIRRORED = 0.3
+MOST_MIXED = 0.25
 SMOOTHING = 0.1
 WEIGHT_DECAY = 0.1
 
@@ -28,22 +29,20 @@ class Plan:
     width: int
 
 
-# By training clips: the clips seen in all, batch size, learning rate, depth and width.
+# By training clips: the bodies seen in all, batch size, learning rate, depth and width.
 _SIZES = {
     20: (15_000, 32, 6e-3, 2, 64),
-    230: (55_000, 32, 6e-3, 2, 64),
-    430: (200_000, 48, 7e-3, 2, 64),
-    1000: (450_000, 64, 8e-3, 2, 64),
-    40_000: (6_000_000, 128, 4e-3, 3, 96),
+    1000: (420_000, 64, 8e-3, 2, 64),
+    40_000: (8_000_000, 128, 4e-3, 3, 96),
 }
 
 
-def plan(clips: int) -> Plan:
+def plan(clips: int, bodies: int = 1) -> Plan:
     """The schedule and size for this many training clips, interpolated between a few sizes on a log scale."""
     columns = np.log(list(_SIZES.values())).T
     seen, batch, rate, depth, width = (math.exp(np.interp(np.log(clips), np.log(list(_SIZES)), c)) for c in columns)
     return Plan(
-        epochs=max(10, round(seen / clips)),
+        epochs=max(10, round(seen / (clips * bodies))),
         batch_size=min(clips, 16 * round(batch / 16)),
         learning_rate=round(rate, 4),
         depth=round(depth),
@@ -52,7 +51,7 @@ def plan(clips: int) -> Plan:
 
 
 def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
-    """Muon inside the branches and AdamW elsewhere, at a rate that rises briefly and then falls linearly to 0."""
+    """Muon inside the blocks and AdamW elsewhere, at a rate that rises briefly and then falls linearly to 0."""
     warmup = steps // 20
 
     def rate(step: Array) -> Array:
@@ -61,7 +60,7 @@ def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
     def hidden(params: PyTree) -> PyTree:
         def numbers(path: tuple, leaf: Array) -> optax.contrib.MuonDimensionNumbers | None:
             names = jax.tree_util.keystr(path, simple=True, separator="/").split("/")
-            inner = leaf.ndim == 2 and ("blocks" in names or "embed" in names)
+            inner = leaf.ndim == 2 and "blocks" in names
             return optax.contrib.MuonDimensionNumbers() if inner else None
 
         return jax.tree.map_with_path(numbers, params)
@@ -89,19 +88,19 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
     joints, lengths = batch.inputs
     draw_key, preprocess_key, network_key = jax.random.split(key, 3)
     chance, share = jax.random.uniform(draw_key, (2, len(joints)))
-    mirrored, share = chance < MIRRORED, 0.5 * share**1.5
+    mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
     joints = jax.vmap(lambda clip, flip: jnp.where(flip, augment.mirror(clip, model.layout), clip))(joints, mirrored)
     inputs = model.preprocess_batch(joints, lengths, preprocess_key)
-    inputs = jax.vmap(augment.mix)(inputs, _partner(inputs), share)
+    inputs = [jax.vmap(augment.mix)(stream, _partner(stream), share) for stream in inputs]
     logits = model.head(model.embed_streams(inputs, network_key))
-    scores = jax.nn.log_softmax(logits)
 
-    def loss(labels: Array, weights: Array, mirrored: Array) -> Float[Array, "streams batch"]:
+    def loss(labels: Array, weights: Array, rivals: Array, mirrored: Array) -> Float[Array, "streams batch"]:
+        scores = jnp.where(rivals, jax.nn.log_softmax(logits, where=rivals), 0)
         score = jnp.sum(scores * jax.nn.one_hot(labels, logits.shape[-1]), -1)
         belief = jnp.where(mirrored, jax.lax.stop_gradient(jnp.exp(score)), 1)
-        return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.mean(-1))
+        return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.sum(-1) / rivals.sum(-1))
 
-    own = (jnp.asarray(batch.labels), jnp.asarray(batch.weights), mirrored)
+    own = (jnp.asarray(batch.labels), jnp.asarray(batch.weights), jnp.asarray(batch.rivals), mirrored)
     losses = augment.mix(loss(*own), loss(*map(_partner, own)), share)
     return losses.mean(0).sum(), jnp.sum((logits.mean(0).argmax(-1) == batch.labels) * batch.weights)
 

@@ -42,7 +42,7 @@ def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
 
 
 def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
-    plan = multistream.plan(clips)
+    plan = multistream.plan(clips, bodies)
     schedule, steps = _settle(clips, options, plan.epochs, plan.batch_size, plan.learning_rate)
     optimizer = multistream.optimizer(schedule["learning_rate"], steps)
     stage = Stage("multistream", multistream.objective, optimizer, steps, schedule["batch_size"], _trained(options))

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from skeljax import devices
-from skeljax.data.batches import encode_labels
+from skeljax.data.batches import encode_labels, find_rivals
 from skeljax.data.dataset import Dataset
 from skeljax.metrics.calibration import log_softmax
 from skeljax.models.forward import Forward
@@ -38,17 +38,18 @@ def train_stages(
     validation = validation.subset(np.random.default_rng(0).permutation(known)[:CURVE_CLIPS])
     history = {}
     for stage in stages:
-        feed = Feed(stage, _inputs(network, stage, training), encode_labels(training, classes), seed)
+        feed = feed_for(network, stage, training, classes, seed)
         validate = functools.partial(_validate, stage, validation, classes) if len(validation) else None
         network, curves = fit(network, stage, feed, validate, seed=seed, folder=folder / f"{prefix}{stage.name}")
         history[prefix + stage.name] = _by_side(curves)
     return network, history
 
 
-def _inputs(network: Network, stage: Stage, dataset: Dataset) -> devices.Gather:
+def feed_for(network: Network, stage: Stage, dataset: Dataset, classes: Sequence[str], seed: int) -> Feed:
+    inputs: devices.Gather = functools.partial(dataset.gather, frames=network.frames, bodies=network.bodies)
     if stage.on_embeddings:
-        return Forward(network, jax.devices())(dataset).embedding.__getitem__
-    return functools.partial(dataset.gather, frames=network.frames, bodies=network.bodies)
+        inputs = Forward(network, jax.devices())(dataset).embedding.__getitem__
+    return Feed(stage, inputs, encode_labels(dataset, classes), find_rivals(dataset, classes), seed)
 
 
 def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: Network) -> tuple[float, float]:

@@ -17,7 +17,7 @@ from skeljax.metrics.calibration import fit_temperature
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
-from skeljax.training.detection import DETECTOR_WAIT, describe_actions, has_background, window_seconds
+from skeljax.training.detection import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
 from skeljax.training.trainer import History, train_stages
 from skeljax.training.transfer import inherit
 from skeljax.workflows.job import Job
@@ -42,13 +42,14 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     """Nothing here looks at the split's test side."""
     classes, stages, seed = job.split.classes, job.recipe.stages, job.options.seed
     network, history = train_stages(start, stages, split.train, split.validation, classes, seed, folder, prefix)
-    card = ModelCard(job.architecture, classes, *_reading(job), 1.0, describe_actions(split.train, classes))
     seconds = window_seconds(split.train)
     examples, watched = (labelled_windows(split.dataset, side, seconds) for side in (split.train, split.validation))
-    if not (job.detector_stages and has_background(examples)):
+    detects = bool(job.detector_stages) and has_background(examples)
+    detection = describe_actions(split.train, classes, DETECTOR_WAIT if detects else CLASSIFIER_WAIT)
+    card = ModelCard(job.architecture, classes, *_reading(job), 1.0, detection)
+    if not detects:
         return Fitted(card, network, None, history)
 
-    detection = describe_actions(split.train, classes, DETECTOR_WAIT)
     options = job.architecture.options | job.recipe.for_windows
     card = dataclasses.replace(card, detection=dataclasses.replace(detection, windows=[seconds], detector=options))
     assert card.detector is not None

@@ -1,11 +1,12 @@
 import dataclasses
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from skeljax import Clip, ClipInfo, Dataset, batches, load_layout
-from skeljax.data.batches import Shuffle, balance
+from skeljax.data.batches import Shuffle, balance, find_rivals
 from skeljax.data.windows import NOTHING, labelled_windows
 
 LAYOUT = load_layout("kinect_v1")
@@ -62,3 +63,21 @@ def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     assert set(np.concatenate(frames)) == set(range(100)) - set(range(70, 80))
     trimmed = dataclasses.replace(dataset, infos=[infos[0], ClipInfo("b", "fall")])
     assert "fall" in labelled_windows(trimmed, trimmed, seconds=1).column("label")
+
+
+@pytest.mark.parametrize(
+    ("filmed", "copies", "waived"),
+    [
+        ({"1": "abc", "2": "abc"}, 20, set()),
+        ({"1": "abc", "2": "ab"}, 20, {"2ac", "2bc"}),
+        ({"1": "abc", "2": "ab"}, 2, set()),  # as chance might have it
+        ({"1": "abc", "": "ab"}, 20, set()),  # no camera is known
+        ({"1": "abc", "2": "a"}, 20, set()),  # its clips would teach nothing
+        ({"1": "abc", "2": "abd"}, 20, {"1ad", "1bd", "2ac", "2bc"}),  # nothing else tells c from d
+    ],
+)
+def test_a_class_that_a_camera_missed_is_no_rival_there(filmed, copies, waived):
+    infos = [ClipInfo(label=label, view=view) for view, labels in filmed.items() for label in labels] * copies
+    data = Dataset.from_clips([Clip(np.ones((2, 1, 20, 3), np.float32), LAYOUT, info=info) for info in infos])
+    clips, classes = np.nonzero(~find_rivals(data, data.classes))
+    assert {infos[i].view + infos[i].label + data.classes[c] for i, c in zip(clips, classes, strict=True)} == waived

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from skeljax.data import synthetic
 from skeljax.data.dataset import Dataset
 from skeljax.models.multistream import Block, MultiStream
+from skeljax.preprocess import mirror
 from skeljax.skeleton import Clip, Layout, load_layout
 
 SMALL = {"depth": 2, "width": 8}
@@ -62,6 +63,14 @@ def test_the_partners_place_matters(embed, clips):
     np.testing.assert_array_equal(abs(embed(moved, lengths) - embed(joints, lengths)).max(1) > 1e-3, paired)
 
 
+def test_a_mirror_swaps_the_sides_that_the_network_reads(clips):
+    network = build(load_layout("kinect_v2"))
+    clip, length, features = clips[0][0, :, :1], clips[1][0], jax.jit(lambda *clip: network.preprocess(*clip))
+    for plain, mirrored in zip(features(clip, length), features(mirror(clip, network.layout), length), strict=True):
+        assert abs(plain[:, 0] - plain[:, 1]).max() > 0.1
+        np.testing.assert_allclose(mirrored[:, ::-1], plain, atol=2e-3)
+
+
 def test_padding_is_never_read(embed, clips):
     joints, lengths = clips[0].copy(), np.full_like(clips[1], 20)
     joints[:, 20:] = np.nan
@@ -90,5 +99,6 @@ def test_a_block_is_a_residual_convolution():
     block, x = Block(8, "float32", nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(2, 6, 8)))
     normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
     kernel = block.convolve.kernel[...].reshape(3, 8, 8)
-    convolved = jax.lax.conv_general_dilated(normed, kernel, (1,), "SAME", dimension_numbers=("NWC", "WIO", "NWC"))
+    padded = np.pad(normed, [(0, 0), (1, 1), (0, 0)], "edge")
+    convolved = jax.lax.conv_general_dilated(padded, kernel, (1,), "VALID", dimension_numbers=("NWC", "WIO", "NWC"))
     np.testing.assert_allclose(block(x), x + block.project(jax.nn.relu(convolved)), atol=1e-5)

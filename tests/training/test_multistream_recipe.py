@@ -23,7 +23,8 @@ def raised_hands(seed):
     rise = np.sin(np.linspace(0, np.pi, MultiStream.frames))
     joints[labels != 1, :, 0, 4, 1] += rise
     joints[labels != 0, :, 0, 5, 1] += rise
-    return Batch((np.float32(joints), np.full(24, MultiStream.frames)), labels, np.ones(24, np.float32))
+    inputs = np.float32(joints), np.full(24, MultiStream.frames)
+    return Batch(inputs, labels, np.ones(24, np.float32), np.ones((24, 3), bool))
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,13 @@ def test_rows_of_no_weight_teach_nothing(trainer):
     kept = np.arange(24) < 9
     wrong = batch._replace(labels=np.where(kept, batch.labels, (batch.labels + 1) % 3), weights=np.float32(kept))
     np.testing.assert_array_equal(trainer(wrong).argmax(1), batch.labels)
+
+
+def test_a_clip_is_not_taught_against_a_class_that_is_no_rival():
+    network, batch = MultiStream(STICK, 3, streams=["bone"], depth=1, width=8, rngs=nnx.Rngs(0)), raised_hands(0)
+    batch = batch._replace(labels=batch.labels % 2, rivals=batch.rivals & [True, True, False])
+    gradient = nnx.jit(nnx.grad(lambda network: multistream.objective(network, batch, jax.random.key(0))[0]))(network)
+    assert (gradient["head"]["kernel"][...] != 0).any(0).tolist() == [True, True, False]
 
 
 def test_more_data_gets_more_steps_and_no_smaller_a_network():

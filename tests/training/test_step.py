@@ -21,7 +21,7 @@ def test_steps_over_any_devices_are_plain_gradient_descent(looped, batch_size):
     model = nnx.Linear(4, 3, rngs=nnx.Rngs(0))
     kernel, bias = np.array(model.kernel[...]), np.array(model.bias[...])
     stage = Stage("test", cross_entropy(lambda model, x, _: model(x)), optax.sgd(0.5), 61, batch_size, looped=looped)
-    feed, (task, state) = Feed(stage, INPUTS.__getitem__, LABELS, seed=1), stage.begin(model)
+    feed, (task, state) = Feed(stage, INPUTS.__getitem__, LABELS, np.ones((30, 3), bool), seed=1), stage.begin(model)
     run, state = compile_chunk(task, feed.mesh), devices.replicate(state, feed.mesh)
     with jax.default_matmul_precision("highest"):
         for chunk in range(feed.chunks):
