@@ -44,7 +44,7 @@ PUBLIC = {
     "msr-action3d": ("msr-action3d", "--test_subjects=2,4,6,8,10"),
     "sbu": ("sbu", f"--folds={_SBU_FOLDS}"),
 }
-ABLATION = ("", "--streams=joint", "--streams=joint,motion", "--depth=1")
+ABLATION = ("", "--streams=joint", "--streams=joint,motion", "--depth=1", "--depth=3")
 
 
 def public_flags(data: str, name: str) -> list[str]:

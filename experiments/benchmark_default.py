@@ -16,7 +16,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import torch
-from absl import app, flags
+from absl import app, flags, logging
 
 import skeljax
 from baselines import torch_paper
@@ -83,6 +83,7 @@ def time_start(run: Path, file: Path) -> None:
 
 
 def main(_: Sequence[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     skeljax.tune()
     torch.set_num_threads(available_cores())
     print(f"{processor()}; {jax.default_backend()}")

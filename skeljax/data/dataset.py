@@ -107,14 +107,19 @@ class Dataset:
         A longer clip gives the frames `floor(i * length / frames)` and a shorter one repeats its last.
         A body that a clip does not have is all zeros.
         """
-        extent = self.extents[indices][..., None, None]
-        length, body = extent["frames"], np.arange(bodies)
-        frame = np.minimum(np.arange(frames)[:, None] * np.maximum(length, frames) // frames, length - 1)
-        rows = extent["offset"] + frame * extent["bodies"] + np.minimum(body, extent["bodies"] - 1)
+        length = self.extents[indices]["frames"][..., None]
+        chosen = np.minimum(np.arange(frames) * np.maximum(length, frames) // frames, length - 1)
+        return self._frames(indices, chosen, bodies), np.minimum(length[..., 0], frames).astype(np.int32)
+
+    def _frames(
+        self, indices: Int[np.ndarray, "*batch"], chosen: Int[np.ndarray, "*batch frames"], bodies: int
+    ) -> Float[np.ndarray, "*batch frames bodies joints 3"]:
+        extent, body = self.extents[indices][..., None, None], np.arange(bodies)
+        rows = extent["offset"] + chosen[..., None] * extent["bodies"] + np.minimum(body, extent["bodies"] - 1)
         joints = np.asarray(self.poses).take(rows, axis=0)
         if bodies > 1:
             joints[np.broadcast_to(body >= extent["bodies"], rows.shape)] = 0
-        return self._converted(joints), np.minimum(length[..., 0, 0], frames).astype(np.int32)
+        return self._converted(joints)
 
     def _clip(self, extent: tuple[int, int, int, float], info: ClipInfo) -> Clip:
         offset, frames, bodies, fps = extent

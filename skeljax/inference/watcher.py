@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.data.tracking import body_size
-from skeljax.data.windows import AHEAD, MOMENT, MOMENT_FRAMES, motion
+from skeljax.data.windows import MOMENT, MOMENT_FRAMES, frame_times, motion
 from skeljax.inference.runner import Runner
 from skeljax.inference.track import Track
 from skeljax.metrics.calibration import softmax
@@ -18,12 +18,13 @@ PARTNER_REACH = 2.0  # body sizes: two people farther apart are not acting toget
 class Watcher:
     def __init__(self, card: ModelCard, runner: Runner) -> None:
         self.card, self._runner = card, runner
-        ahead = AHEAD if card.detector else 0.5  # a trimmed clip has its action in the middle
+        frames = runner.network.frames
         self._windows = [
-            seconds * np.linspace(ahead - 1, ahead, runner.network.frames) for seconds in card.detection.windows
+            frame_times(seconds, frames) if card.detector else np.linspace(-seconds / 2, seconds / 2, frames)
+            for seconds in card.detection.windows  # a trimmed clip has its action in the middle
         ]
-        self.span = max(*card.detection.windows, MOMENT)  # seconds
-        self.lookahead = max(ahead * self.span, MOMENT / 2)
+        self.lookahead = max(float(np.max(self._windows)), MOMENT / 2)  # seconds
+        self.span = self.lookahead + max(-float(np.min(self._windows)), MOMENT / 2)
         self._moment = np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)
         self._least_motion, paired = np.array(card.detection.least_motion), np.array(card.detection.paired)
         self._together = (paired > 0.5) & (runner.network.bodies > 1)

@@ -35,7 +35,7 @@ class MultiStream(Network):
 
     Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
     is irrelevant, and training draws one, so a second body widens only the first layers.
-    With `windows`, an input's label is the action at one moment, which sampling keeps in place and pooling reads.
+    With `windows`, an input's label is the action at one moment, so its frames stay as given and pooling reads there.
     """
 
     frames = 64
@@ -54,6 +54,8 @@ class MultiStream(Network):
         rngs: nnx.Rngs,
     ) -> None:
         self.layout, self.bodies, self.windows = layout, bodies, windows
+        if windows:
+            self.frames = SAMPLES
         self.streams = tuple(name for name in STREAMS if name in streams)
         clip = jax.ShapeDtypeStruct((SAMPLES, bodies, len(layout.joints), 3), jnp.float32)
         sizes = [stream.shape[-1] for stream in jax.eval_shape(self._features, clip)]
@@ -62,9 +64,7 @@ class MultiStream(Network):
 
     def preprocess(self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None) -> Streams:
         if key is None:
-            even = np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32)
-            times = even if self.windows else augment.follow_motion(joints, length, even, share=_FOLLOW)
-            clip = augment.resample(joints, length, times)
+            clip = self._sample(joints, length)
             clips = [normalize_clip(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
         else:
             clips = [self._augment(key, joints, length)]
@@ -93,10 +93,17 @@ class MultiStream(Network):
         overall = x[:, int((1 - AHEAD) * x.shape[1])] if self.windows else x.mean(1)
         return jnp.concatenate([overall, x.max(1)], -1)
 
+    def _sample(self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None) -> Joints:
+        if self.windows:
+            return joints
+        if key is not None:
+            return augment.random_resample(key, joints, length, count=SAMPLES, follow=_FOLLOW)
+        even = np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32)
+        return augment.resample(joints, length, augment.follow_motion(joints, length, even, share=_FOLLOW))
+
     def _augment(self, key: PRNGKeyArray, joints: Joints, length: Int[Array, ""]) -> Joints:
         layout, keys = self.layout, jax.random.split(key, 7)
-        pace = {"crop": 2 * _MARGIN, "warp": 0.15} if self.windows else {"follow": _FOLLOW}
-        clip = augment.random_resample(keys[0], joints, length, count=SAMPLES, **pace)
+        clip = self._sample(joints, length, keys[0])
         clip = normalize_clip(_from_body(clip, jax.random.bernoulli(keys[1])), layout)
         clip = augment.random_rebuild(keys[2], clip, layout)
         clip = augment.random_hide_joints(keys[3], clip, layout)

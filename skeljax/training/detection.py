@@ -12,7 +12,7 @@ MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 LEAST_BACKGROUND = 40  # unlabelled windows, about two seconds: with fewer, "nothing" cannot be learnt
 # Seconds that an action may have to last before it is announced. A classifier of trimmed clips knows an action only
 # while most of it is in the window, so it cannot be asked to hold for as long as a detector.
-CLASSIFIER_WAIT, DETECTOR_WAIT = 0.9, 1.3
+CLASSIFIER_WAIT, DETECTOR_WAIT = 0.9, 1.1
 SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
@@ -34,7 +34,7 @@ def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: 
 
 
 def window_seconds(training: Dataset) -> float:
-    """The length of a detector's window. Longer actions are seen in parts."""
+    """About how far a detector looks back. Longer actions are seen in parts."""
     return float(np.clip(np.median(_durations(training)), 1.2, 2.4))
 
 

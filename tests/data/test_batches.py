@@ -56,11 +56,14 @@ def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     extents = np.array([(10, 20, 1, 10), (70, 10, 1, 10)], whole.extents.dtype)
     infos = [ClipInfo("a", "wave", recording="r"), ClipInfo("b", "fall", recording="r")]
     dataset = Dataset(poses, extents, infos, LAYOUT, ("wave", "fall"), {"r": (0, 100, 1, 10)})
-    windows = list(labelled_windows(dataset, dataset.subset([0]), seconds=1))
-    frames = [clip.joints[:, 0, 0, 0] for clip in windows]
-    assert [f[7] for f, clip in zip(frames, windows, strict=True) if clip.info.label == "wave"] == list(range(10, 30))
-    assert {clip.info.label for clip in windows} == {"wave", NOTHING}
-    assert set(np.concatenate(frames)) == set(range(100)) - set(range(70, 80))
+    windows = labelled_windows(dataset, dataset.subset([0]), seconds=1)
+    frames, labels = windows.gather(np.arange(len(windows)), 16, 1)[0][:, :, 0, 0, 0], windows.column("label")
+    np.testing.assert_allclose(frames[labels == "wave", 10], range(10, 30), atol=1e-4)
+    np.testing.assert_allclose(frames[:5, 10], range(5), atol=1e-4)  # in place, though the past is missing
+    assert set(labels) == {"wave", NOTHING}
+    assert not ((frames > 69) & (frames < 80)).any()
+    paces = (frames[:, -1] - frames[:, 10])[frames[:, -1] < 99]
+    assert paces.max() > 2 * paces.min()
     trimmed = dataclasses.replace(dataset, infos=[infos[0], ClipInfo("b", "fall")])
     assert "fall" in labelled_windows(trimmed, trimmed, seconds=1).column("label")
 
