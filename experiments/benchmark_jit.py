@@ -22,6 +22,7 @@ from flax import nnx
 from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax import devices
 from skeljax.cores import available_cores
+from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.data.store import open_store
 from skeljax.data.synthetic import write_dataset
