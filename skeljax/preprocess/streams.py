@@ -24,8 +24,7 @@ def joint_stream(joints: Joints, layout: Layout, chosen: Chosen = _ALL) -> Strea
     """Each body's place, each joint's position from it, and its distances to six landmarks with their change."""
     place, points = centre(joints, layout)[:, :, None], joints[:, :, chosen]
     distances = norm(points[:, :, None] - joints[:, :1, anatomy.landmarks(layout), None]).reshape(*joints.shape[:2], -1)
-    change = _rate(distances)
-    change = 2 * change / jnp.sqrt(jnp.abs(change) + 0.1)
+    change = _squash(_rate(distances), size=jnp.abs)
     return _rows(joints, _squash(2 * place), points - place, 2 * jnp.log(distances + 0.2), change)
 
 
@@ -72,9 +71,9 @@ def _facing(vectors: Joints, joints: Joints, layout: Layout) -> Joints:
     return level + vectors * (1 - _GROUND)
 
 
-def _squash(vectors: Float[Array, "*shape 3"]) -> Float[Array, "*shape 3"]:
-    """Takes about the square root of each length, so that a gesture and a run are on one scale."""
-    return 2 * vectors / jnp.sqrt(norm(vectors) + 0.1)
+def _squash(values: Float[Array, "*shape"], size: Callable[[Array], Array] = norm) -> Float[Array, "*shape"]:
+    """Takes about the square root of each size, so that a gesture and a run are on one scale."""
+    return 2 * values / jnp.sqrt(size(values) + 0.1)
 
 
 def _rows(joints: Joints, *features: Float[Array, "frames bodies ..."]) -> Stream:

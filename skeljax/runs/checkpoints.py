@@ -1,6 +1,5 @@
 """The Orbax checkpoints of one stage of training."""
 
-import hashlib
 import logging
 import shutil
 import tempfile
@@ -10,10 +9,11 @@ import jax
 import orbax.checkpoint as ocp
 from jaxtyping import PyTree
 
+from skeljax.data.dataset import digest
 from skeljax.errors import SkeljaxError
 
 _log = logging.getLogger(__name__)
-_SEAL = "sha256"
+_SEAL = "digest"
 _OVERHEAD = 2**20  # bytes of a checkpoint beside its arrays, at most
 
 
@@ -34,7 +34,7 @@ class Checkpoints:
             self._folder.mkdir(parents=True, exist_ok=True)
             _check_room(self._folder, tree)
             self._checkpointer.save(unsealed, tree, force=True)
-            (unsealed / _SEAL).write_bytes(_digest(unsealed))
+            (unsealed / _SEAL).write_bytes(_seal(unsealed))
             unsealed.rename(self._folder / str(step))
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
             cause = getattr(error, "strerror", None) or str(error).partition(" [")[0]
@@ -52,7 +52,7 @@ class Checkpoints:
         for step in reversed(self._steps()):
             path = self._folder / str(step)
             # Checked first: when one read fails, Orbax abandons the others, and they end in stray tracebacks.
-            if (path / _SEAL).is_file() and (path / _SEAL).read_bytes() == _digest(path):
+            if (path / _SEAL).is_file() and (path / _SEAL).read_bytes() == _seal(path):
                 return step, self._checkpointer.restore(path, args=ocp.args.StandardRestore(like))
             _log.warning("The checkpoint %s is damaged; training goes on from before it.", path)
             path.replace(path.with_name(f"{step}.damaged-{path.stat().st_mtime_ns}"))
@@ -68,10 +68,9 @@ def _check_room(folder: Path, tree: PyTree) -> None:
         probe.write(bytes(sum(leaf.nbytes for leaf in jax.tree.leaves(tree)) + _OVERHEAD))
 
 
-def _digest(checkpoint: Path) -> bytes:
-    """Of the names and contents of all the files that Orbax wrote."""
-    digest = hashlib.sha256()
-    for name in sorted(path.relative_to(checkpoint).as_posix() for path in checkpoint.rglob("*") if path.is_file()):
-        if name != _SEAL and not Path(name).name.startswith("."):  # file managers leave hidden files
-            digest.update(name.encode() + (checkpoint / name).read_bytes())
-    return digest.hexdigest().encode()
+def _seal(checkpoint: Path) -> bytes:
+    """The digest of the names and contents of all the files that Orbax wrote."""
+    names = sorted(path.relative_to(checkpoint).as_posix() for path in checkpoint.rglob("*") if path.is_file())
+    # File managers leave hidden files.
+    written = [name for name in names if name != _SEAL and not Path(name).name.startswith(".")]
+    return digest(b"".join(name.encode() + (checkpoint / name).read_bytes() for name in written)).encode()
