@@ -16,7 +16,7 @@ def fill_gaps(
 
     >>> dot = Layout("dot", ("head",), (-1,))
     >>> clip = jnp.array([9.0, 1, 9, 9, 4]).reshape(5, 1, 1) * jnp.ones(3)
-    >>> fill_gaps(clip, clip[..., 0] != 9, layout=dot)[:, 0, 0].round().tolist()
+    >>> [round(x, 3) for x in fill_gaps(clip, clip[..., 0] != 9, layout=dot)[:, 0, 0].tolist()]
     [1.0, 1.0, 2.0, 3.0, 4.0]
     """
     frames = len(joints)

@@ -62,6 +62,8 @@ def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     np.testing.assert_allclose(frames[:5, 10], range(5), atol=1e-4)  # in place, though the past is missing
     assert set(labels) == {"wave", NOTHING}
     assert not ((frames > 69) & (frames < 80)).any()
+    read = np.int32([np.floor(frames), np.ceil(frames)])
+    assert set(read.flat) == set(range(100)) - set(range(70, 80))
     paces = (frames[:, -1] - frames[:, 10])[frames[:, -1] < 99]
     assert paces.max() > 2 * paces.min()
     trimmed = dataclasses.replace(dataset, infos=[infos[0], ClipInfo("b", "fall")])
