@@ -18,7 +18,7 @@ _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
 
 def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: float = CLASSIFIER_WAIT) -> Detection:
-    """The settings with which a classifier of trimmed clips detects."""
+    """The settings with which a classifier of trimmed clips detects. A detector has its own wait and window."""
     labels, moments = encode_labels(training, classes), windows.middles(training, windows.MOMENT)
     least_motion, least_seconds, paired = [], [], []
     for label in range(len(classes)):
