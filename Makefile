@@ -21,5 +21,5 @@ lint: .venv/.installed-for-tests
 	touch $@
 
 .venv/.installed-for-tests: .venv/.installed requirements-dev.txt
-	$(BIN)/pip install --quiet --constraint requirements.txt --constraint requirements-dev.txt --editable ".[test,onnx]"
+	$(BIN)/pip install --quiet --constraint requirements.txt --constraint requirements-dev.txt --editable ".[test,onnx,video,formats]"
 	touch $@

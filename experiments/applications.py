@@ -16,11 +16,11 @@ from absl import app, flags, logging
 
 import skeljax
 from accuracy import DATA, FLAG_FILES, MODELS, OUT, SEEDS, print_table, public_flags, spread, train, trained
-from skeljax.data.recording import Recording
-from skeljax.data.windows import segments
+from skeljax.detection.settings import describe_actions
+from skeljax.detection.windows import segments
 from skeljax.files import write_table
 from skeljax.metrics import retrieval_map, score_segments
-from skeljax.training.detection import describe_actions
+from skeljax.skeleton.recording import Recording
 
 PARTS = flags.DEFINE_list("parts", ["retrieval", "transfer", "detection"], "The tables to make.")
 SHOTS = flags.DEFINE_list("shots", ["1", "2", "5"], "Training clips for each class, in transfer.")

@@ -24,10 +24,11 @@ from skeljax import devices
 from skeljax.cores import available_cores
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
+from skeljax.data.packing import ClipArrays
 from skeljax.data.store import open_store
 from skeljax.data.synthetic import write_dataset
-from skeljax.inference.runner import Runner
 from skeljax.models.paper import READINGS, PaperNetwork
+from skeljax.models.runner import Runner
 from skeljax.preprocess import paper_features, tree_walk
 from skeljax.runtime import tune
 from skeljax.skeleton import Clip, ClipInfo, load_layout
@@ -95,7 +96,7 @@ def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
     feed = feed_for(network, stage, data, data.classes, seed=0)
     step, batches = stepper(network, dataclasses.replace(stage, looped=looped), feed), feed.load(0)
     runner, clip = Runner(network), data[0].joints
-    return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(clip, len(clip)))
+    return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(ClipArrays.of(clip)))
 
 
 def torch_rival(reading: str, data: Dataset) -> Rival:

@@ -15,7 +15,7 @@ import numpy as np
 from absl import app, flags
 
 from skeljax.cores import available_cores
-from skeljax.data.sources import prepare
+from skeljax.sources.opening import prepare
 from workload import measure, write_folder
 
 CLIPS = flags.DEFINE_integer("clips", 3000, "How many files; NTU-60 has 56,880.", lower_bound=1)

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from absl import app, flags
 
-from skeljax.data.files import Files
 from skeljax.errors import SkeljaxError
+from skeljax.formats.files import Files
 
 DATA = flags.DEFINE_string("data", None, "The zip or folder with actionLabel.txt and the joints files.", required=True)
 OUT = flags.DEFINE_string("out", None, "The folder for manifest.csv.", required=True)

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from skeljax import preprocess
     from skeljax.data.batches import batches
     from skeljax.data.dataset import Dataset
-    from skeljax.data.readers.ntu import read_ntu_record
     from skeljax.errors import SkeljaxError
+    from skeljax.formats.ntu import read_ntu_record
     from skeljax.inference.recognizer import Recognizer, load
     from skeljax.runtime import tune
     from skeljax.skeleton import Clip, ClipInfo, Layout, load_layout
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "data.batches": ("batches",),
     "data.dataset": ("Dataset",),
-    "data.readers.ntu": ("read_ntu_record",),
+    "formats.ntu": ("read_ntu_record",),
     "errors": ("SkeljaxError",),
     "inference.recognizer": ("Recognizer", "load"),
     "runtime": ("tune",),

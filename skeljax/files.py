@@ -3,11 +3,14 @@
 import contextlib
 import csv
 import glob
+import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from skeljax.errors import SkeljaxError
 
@@ -75,3 +78,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str |
         writer = csv.writer(file)
         writer.writerow(header)
         writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+
+
+def digest(data: bytes | np.ndarray) -> str:
+    return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]

@@ -8,8 +8,7 @@ from typing import Any
 
 import skeljax
 from skeljax.cli import printing
-from skeljax.data.files import naming
-from skeljax.errors import SkeljaxError
+from skeljax.errors import SkeljaxError, naming
 from skeljax.files import check_replaceable
 from skeljax.skeleton.mapping import joint_map
 
@@ -122,8 +121,8 @@ def detect(
     timeline: str | None = None,
     **reading: Any,
 ) -> None:
-    from skeljax.inference.live import follow_lines
-    from skeljax.inference.stream import replay
+    from skeljax.detection.live import follow_lines
+    from skeljax.detection.stream import replay
 
     if timeline:
         check_replaceable(Path(timeline), ".png")

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from skeljax.cli import commands
-from skeljax.data.options import ReadOptions
-from skeljax.data.split_options import SplitOptions
+from skeljax.formats.options import ReadOptions
 from skeljax.options import option
 from skeljax.runs.config import TrainOptions
+from skeljax.splits.options import SplitOptions
 
 
 @dataclass(frozen=True)

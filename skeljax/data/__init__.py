@@ -1,1 +1,1 @@
-"""From files to fixed-shape batches, in NumPy: nothing here imports JAX."""
+"""Data sets of clips: in memory, in a store, and as batches. Nothing here imports JAX."""

@@ -12,10 +12,17 @@ _BEYOND_CHANCE = 5  # where this many clips are expected, none turn up less than
 
 
 class Batch(NamedTuple):
-    inputs: Any  # of a data set: the padded joints and the lengths that `Dataset.gather` gives
+    """Some clips in one fixed shape, with their labels."""
+
+    clips: Any  # the `ClipArrays` of `Dataset.sample`, or the embeddings that the paper's second network trains on
     labels: Int[np.ndarray, "*batch"]
     weights: Float[np.ndarray, "*batch"]  # 0 for a row that only fills the batch
     rivals: Bool[np.ndarray, "*batch classes"]  # the classes that each clip may be taught against
+
+    @property
+    def inputs(self) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
+        """The padded joints, and how many frames of each clip are real."""
+        return self.clips.joints, self.clips.length
 
 
 def encode_labels(dataset: Dataset, classes: Sequence[str]) -> Int[np.ndarray, " clips"]:
@@ -79,4 +86,4 @@ def batches(
             real = order[start : start + batch_size]
             rows = np.resize(real, batch_size)
             weights = ((np.arange(batch_size) < len(real)) & (labels[rows] >= 0)).astype(np.float32)
-            yield Batch(dataset.gather(rows, frames, bodies), labels[rows], weights, rivals[rows])
+            yield Batch(dataset.sample(rows, frames, bodies), labels[rows], weights, rivals[rows])

@@ -1,48 +1,38 @@
 """A set of clips in one ragged array, which may be in memory or mapped from a store."""
 
 import dataclasses
-import hashlib
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Bool, Float, Int, Shaped, UInt8
+from numpy.typing import ArrayLike
 
-from skeljax.data.names import natural
-from skeljax.data.options import DEFAULT_OPTIONS, ReadOptions
-from skeljax.errors import SkeljaxError
+from skeljax.data.packing import EXTENT, ClipArrays, Extent, pack_marks, unpack_marks
+from skeljax.errors import SkeljaxError, Skipped
+from skeljax.files import digest
+from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
+from skeljax.names import natural
 from skeljax.skeleton import Clip, ClipInfo, Layout
-from skeljax.skeleton.mapping import convert, joint_map
-
-# Where a clip lies in `Dataset.poses`: body b of frame f is at `offset + f * bodies + b`.
-EXTENT = np.dtype([("offset", "<i8"), ("frames", "<i8"), ("bodies", "<i8"), ("fps", "<f8")])
-
-
-def digest(data: bytes | np.ndarray) -> str:
-    return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]
-
-
-class Skipped(NamedTuple):
-    file: str
-    reason: str
+from skeljax.skeleton.mapping import convert, convert_confidence, joint_map
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Clips of one layout. A long recording is held whole, once, and its segments point into it."""
+    """A sequence of clips of one layout. A long recording is held whole, once, and its segments point into it."""
 
     poses: Float[np.ndarray, "rows joints 3"]
+    marks: UInt8[np.ndarray, "rows joints"]  # confidence and presence, as `pack_marks` gives them
     extents: Shaped[np.ndarray, " clips"]  # of EXTENT
     infos: Sequence[ClipInfo]
     layout: Layout
     classes: tuple[str, ...]
-    recordings: Mapping[str, tuple[int, int, int, float]] = field(default_factory=dict)  # an EXTENT for each name
+    recordings: Mapping[str, Extent] = field(default_factory=dict)  # the long ones, by name
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
-    readings: Mapping[str, int] = field(default_factory=dict)  # how columns were read, and in how many files
+    read_as: Mapping[str, int] = field(default_factory=dict)  # how columns were understood, and in how many files
     options: ReadOptions = DEFAULT_OPTIONS  # how its files were read, `layout` and `exclude` aside
     stored_layout: Layout | None = None  # of `poses`, where `as_layout` has put another in its place
 
@@ -65,33 +55,40 @@ class Dataset:
 
     @classmethod
     def stack(cls, clips: Sequence[Clip]) -> "Dataset":
-        """Clips of one layout, with only what is needed to gather them."""
+        """Clips of one layout as a data set to predict on: it has no classes, and their names stay as they are."""
         poses = [clip.joints.reshape(-1, *clip.joints.shape[2:]) for clip in clips]
+        marks = [pack_marks(clip.confidence, clip.present).reshape(-1, clip.joints.shape[2]) for clip in clips]
         offsets = itertools.accumulate(map(len, poses), initial=0)
-        extents = [(offset, *clip.joints.shape[:2], clip.fps) for offset, clip in zip(offsets, clips, strict=False)]
+        extents = np.array([Extent.of(clip, offset) for offset, clip in zip(offsets, clips, strict=False)], EXTENT)
         infos = [clip.info for clip in clips]
-        return cls(np.concatenate(poses, dtype=np.float32), np.array(extents, EXTENT), infos, clips[0].layout, ())
+        return cls(np.concatenate(poses, dtype=np.float32), np.concatenate(marks), extents, infos, clips[0].layout, ())
 
     def __len__(self) -> int:
         return len(self.infos)
 
     def __getitem__(self, index: int) -> Clip:
-        return self._clip(self.extents[index].item(), self.infos[index])
+        return self._clip(Extent(*self.extents[index].item()), self.infos[index])
 
     def __iter__(self) -> Iterator[Clip]:
         return map(self.__getitem__, range(len(self)))
 
+    @property
+    def paired(self) -> Bool[np.ndarray, " clips"]:
+        """Which clips have a partner. Bystanders do not count."""
+        return self.extents["partner"] >= 0
+
     def recording(self, name: str) -> Clip:
-        """The whole of a long recording."""
+        """The whole of the long recording of this name."""
         return self._clip(self.recordings[name], ClipInfo(name))
 
     def column(self, name: str) -> Shaped[np.ndarray, " clips"]:
-        """One field of `ClipInfo` for every clip, as an array of Python strings."""
+        """The field of `ClipInfo` of this name for every clip, as an array of Python strings."""
         return np.array([getattr(info, name) for info in self.infos], object)
 
-    def subset(self, indices: Int[np.ndarray, " chosen"]) -> "Dataset":
-        """Some of the clips. No joints are copied."""
-        return dataclasses.replace(self, extents=self.extents[indices], infos=[self.infos[i] for i in indices])
+    def subset(self, indices: ArrayLike) -> "Dataset":
+        """The clips at these positions, in their order. No joints are copied."""
+        chosen = np.asarray(indices, int)
+        return dataclasses.replace(self, extents=self.extents[chosen], infos=[self.infos[i] for i in chosen])
 
     def as_layout(self, layout: Layout) -> "Dataset":
         """The same clips in another layout's joints, which are derived as they are read."""
@@ -99,32 +96,59 @@ class Dataset:
         joint_map(stored, layout)  # refuses now what it would refuse later
         return dataclasses.replace(self, layout=layout, stored_layout=stored)
 
-    def gather(
-        self, indices: Int[np.ndarray, "*batch"], frames: int, bodies: int
-    ) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
-        """Clips in one fixed shape, and how many frames of each are real.
+    def sample(self, indices: ArrayLike, frames: int, bodies: int) -> ClipArrays:
+        """Clips in one fixed shape, as networks take them.
 
-        A longer clip gives the frames `floor(i * length / frames)` and a shorter one repeats its last.
-        A body that a clip does not have is all zeros.
+        Frames in which the actor is away are left out first. A clip that is then longer than `frames` gives those at
+        `floor(i * length / frames)`, and a shorter one repeats its last.
+
+        Args:
+            indices: The clips' positions, in any shape, which leads the shape of every result.
+            frames: How many frames to give of each.
+            bodies: 1 for the actor alone, or 2 for the partner too.
         """
-        length = self.extents[indices]["frames"][..., None]
+        extents = self.extents[np.asarray(indices, int)]
+        length = (extents["frames"] - extents["away"])[..., None]
         chosen = np.minimum(np.arange(frames) * np.maximum(length, frames) // frames, length - 1)
-        return self._frames(indices, chosen, bodies), np.minimum(length[..., 0], frames).astype(np.int32)
+        for at in map(tuple, np.argwhere(extents["away"])):
+            extent = Extent(*extents[at].item())
+            chosen[at] = np.flatnonzero(self.marks[extent.rows, 0][extent.actor :: extent.bodies])[chosen[at]]
+        return self.frames_at(extents, chosen, bodies)._replace(length=np.int32(np.minimum(length[..., 0], frames)))
 
-    def _frames(
-        self, indices: Int[np.ndarray, "*batch"], chosen: Int[np.ndarray, "*batch frames"], bodies: int
-    ) -> Float[np.ndarray, "*batch frames bodies joints 3"]:
-        extent, body = self.extents[indices][..., None, None], np.arange(bodies)
-        rows = extent["offset"] + chosen[..., None] * extent["bodies"] + np.minimum(body, extent["bodies"] - 1)
-        joints = np.asarray(self.poses).take(rows, axis=0)
+    def gather(
+        self, indices: ArrayLike, frames: int, bodies: int
+    ) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
+        """The joints of `sample(indices, frames, bodies)`, and how many frames of each clip are real."""
+        clips = self.sample(indices, frames, bodies)
+        return clips.joints, clips.length
+
+    def frames_at(
+        self, extents: Shaped[np.ndarray, "*batch"], chosen: Int[np.ndarray, "*batch frames"], bodies: int
+    ) -> ClipArrays:
+        """The `chosen` frames of each of `extents`: those of the actor and, if `bodies` is 2, of the partner."""
+        extent, nobody = extents[..., None, None], np.full(extents.shape, -1)
+        slots = np.stack([extents["actor"], extents["partner"], *[nobody] * (bodies - 2)][:bodies], -1)[..., None, :]
+        rows = extent["offset"] + chosen[..., None] * extent["bodies"] + np.maximum(slots, 0)
+        joints, marks = self._converted(*(np.asarray(array).take(rows, axis=0) for array in (self.poses, self.marks)))
         if bodies > 1:
-            joints[np.broadcast_to(body >= extent["bodies"], rows.shape)] = 0
-        return self._converted(joints)
+            absent = np.broadcast_to(slots < 0, rows.shape)
+            joints[absent] = marks[absent] = 0
+        times = (chosen / extents["fps"][..., None]).astype(np.float32)
+        return ClipArrays(joints, *unpack_marks(marks), times, np.full(extents.shape, chosen.shape[-1], np.int32))
 
-    def _clip(self, extent: tuple[int, int, int, float], info: ClipInfo) -> Clip:
-        offset, frames, bodies, fps = extent
-        poses = self._converted(np.asarray(self.poses[offset : offset + frames * bodies]))
-        return Clip(poses.reshape(frames, bodies, *poses.shape[1:]), self.layout, fps, info)
+    def _clip(self, extent: Extent, info: ClipInfo) -> Clip:
+        arrays = self._converted(np.asarray(self.poses[extent.rows]), np.asarray(self.marks[extent.rows]))
+        joints, marks = (array.reshape(extent.frames, extent.bodies, *array.shape[1:]) for array in arrays)
+        roles = extent.roles(marks[..., 0].max(0) > 0)
+        if list(roles) != list(range(extent.bodies)):
+            joints, marks = joints[:, list(roles)], marks[:, list(roles)]
+        return Clip(joints, self.layout, extent.fps, info, *unpack_marks(marks), tuple(roles.values()))
 
-    def _converted(self, poses: Float[np.ndarray, "*shape stored 3"]) -> Float[np.ndarray, "*shape joints 3"]:
-        return convert(poses, self.stored_layout, self.layout) if self.stored_layout else poses
+    def _converted(
+        self, poses: Float[np.ndarray, "*shape stored 3"], marks: UInt8[np.ndarray, "*shape stored"]
+    ) -> tuple[Float[np.ndarray, "*shape joints 3"], UInt8[np.ndarray, "*shape joints"]]:
+        if self.stored_layout is None:
+            return poses, marks
+        return convert(poses, self.stored_layout, self.layout), convert_confidence(
+            marks, self.stored_layout, self.layout
+        )

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from skeljax.data.dataset import Dataset
-from skeljax.data.names import natural
 from skeljax.files import printable
+from skeljax.names import natural
 
 _SHOWN = 20  # of a long list, in the text
 
@@ -28,11 +28,11 @@ def summarize(dataset: Dataset) -> dict[str, Any]:
         "frames": _spread(extents["frames"]),
         "seconds": _spread(extents["frames"] / extents["fps"]),
         "fps": _spread(extents["fps"]),
-        "two_body_clips": int((extents["bodies"] == 2).sum()),
+        "two_body_clips": int(dataset.paired.sum()),
         "recordings": len(dataset.recordings),
         "layout": {"name": dataset.layout.name, "joints": dataset.layout.joints, "channels": dataset.layout.channels},
         "corpus": dataset.corpus,
-        "columns": dict(dataset.readings),
+        "columns": dict(dataset.read_as),
         "duplicates": [names for names in copies.values() if len(names) > 1],
         "skipped": [skipped._asdict() for skipped in dataset.skipped],
     }

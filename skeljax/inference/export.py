@@ -13,9 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from skeljax.data.recording import image_scale
+from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.files import SIGNATURE, check_replaceable, whole_file
+from skeljax.formats.values import image_scale
 from skeljax.models.forward import as_function
 from skeljax.models.network import Network
 from skeljax.preprocess.gaps import fill_gaps
@@ -83,7 +84,7 @@ def _convert(card: ModelCard, network: Network) -> Any:
 
     def probabilities(clips: Float[Array, "batch count 2 joints channels"], lengths: Int[Array, "batch 1"]) -> Array:
         joints = jax.vmap(functools.partial(_clean, card, network.bodies))(clips)
-        logits = function(weights, (joints, lengths[:, 0])).logits
+        logits = function(weights, ClipArrays(joints, None, None, None, lengths[:, 0])).logits
         return jax.nn.softmax(logits / card.temperature)
 
     clips = ("batch", shape["count"], 2, shape["joints"], shape["channels"])

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from skeljax.data import sources
-from skeljax.data.cleaning import clean
+from skeljax.cleaning.clean import clean
 from skeljax.data.dataset import Dataset
-from skeljax.data.options import ReadOptions
-from skeljax.data.recording import Recording, from_array
+from skeljax.formats.options import ReadOptions
+from skeljax.formats.values import from_array
 from skeljax.options import from_keywords
 from skeljax.skeleton import Clip, Layout, load_layout
+from skeljax.skeleton.recording import Recording
+from skeljax.sources import opening
 
 Item = Clip | str | Path | np.ndarray  # a path may be any source; an array is in the layout's own units
 Clips = Dataset | Item | Iterable[Dataset | Item]
@@ -40,13 +41,13 @@ class Inputs:
         }
         return Inputs(layout, dataclasses.replace(kept, **changes), not given.names)
 
-    def open(self, data: sources.Sources) -> Dataset:
-        return sources.open_data(data, self.options, assume=self.layout, names_optional=self.names_optional)
+    def open(self, data: opening.Sources) -> Dataset:
+        return opening.open_data(data, self.options, assume=self.layout, names_optional=self.names_optional)
 
     def recording(self, item: Item | Recording) -> Recording | Clip:
         """One file or array, uncleaned."""
         if isinstance(item, str | Path):
-            return sources.read_recording(item, self.options, assume=self.layout)
+            return opening.read_recording(item, self.options, assume=self.layout)
         return item if isinstance(item, Clip | Recording) else from_array(item, self.layout, options=self.options)
 
     def datasets(self, clips: Clips) -> Iterator[Dataset]:

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from skeljax.data.recording import Recording
+from skeljax.detection.events import Event
+from skeljax.detection.stream import Stream, replay
+from skeljax.detection.watcher import Watcher
 from skeljax.errors import SkeljaxError
-from skeljax.inference.events import Event
 from skeljax.inference.inputs import Clips, Inputs, Item
-from skeljax.inference.runner import Runner
-from skeljax.inference.stream import Stream, replay
-from skeljax.inference.watcher import Watcher
 from skeljax.metrics.calibration import softmax
 from skeljax.metrics.retrieval import unit_rows
 from skeljax.models.network import Network
+from skeljax.models.runner import Runner
 from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, ModelCard, load_card, load_network
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import ClipInfo
+from skeljax.skeleton.recording import Recording
 
 Thresholds = float | Mapping[str, float] | None
 

@@ -6,8 +6,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from flax import linen, nnx
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
+from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import even_frames, random_frames
@@ -45,15 +46,13 @@ class CustomNetwork(Network):
             stream.set_value(jax.random.key_data(stream.get_value()))
         self._check_output(example, classes)
 
-    def preprocess(
-        self, joints: Float[Array, "frames bodies joints 3"], length: Int[Array, ""], key: PRNGKeyArray | None = None
-    ) -> Float[Array, "..."]:
+    def preprocess(self, given: ClipArrays, key: PRNGKeyArray | None = None) -> Float[Array, "..."]:
         """Frames from across the clip, centred on the main actor's first pose, unless the module has its own way."""
         if key is None:
-            clip = even_frames(joints, length, count=self.sampled)
+            clip = even_frames(given.joints, given.length, count=self.sampled)
         else:
             key, frames_key = jax.random.split(key)
-            clip = random_frames(frames_key, joints, length, count=self.sampled)
+            clip = random_frames(frames_key, given.joints, given.length, count=self.sampled)
         if hasattr(type(self.module), "preprocess"):
             return self.module.preprocess(clip, key)
         present = jnp.any(clip != 0, axis=(0, 2, 3), keepdims=True)
@@ -80,7 +79,7 @@ class CustomNetwork(Network):
 
         def logits(state: nnx.State) -> Float[Array, "..."]:
             network = nnx.merge(graph, state, copy=True)
-            return network(network.preprocess_batch(example, jnp.ones(2, int))).logits
+            return network(network.preprocess_batch(ClipArrays.of(example))).logits
 
         if (shape := jax.eval_shape(logits, state).shape) != (2, classes):
             raise SkeljaxError(f"for inputs of shape {example.shape} the module gives {shape}; expected (2, {classes})")

@@ -7,28 +7,27 @@ from typing import Any
 import jax
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Int
 
 from skeljax import devices
 from skeljax.data.dataset import Dataset
+from skeljax.data.packing import ClipArrays
 from skeljax.models.network import Network, Output
 from skeljax.skeleton import Layout
 
 BATCH = 128
 
-Inputs = tuple[Float[Array, "batch frames bodies joints 3"], Int[Array, " batch"]]
-
 
 @functools.lru_cache(maxsize=16)
-def _function(graph: nnx.GraphDef, structure: Any) -> Callable[[list[Array], Inputs], Output]:
-    def apply(weights: list[Array], inputs: Inputs) -> Output:
+def _function(graph: nnx.GraphDef, structure: Any) -> Callable[[list[Array], ClipArrays], Output]:
+    def apply(weights: list[Array], inputs: ClipArrays) -> Output:
         network = nnx.merge(graph, jax.tree.unflatten(structure, weights))
-        return network(network.preprocess_batch(*inputs))
+        return network(network.preprocess_batch(inputs))
 
     return apply
 
 
-def as_function(network: Network) -> tuple[Callable[[list[Array], Inputs], Output], list[Array]]:
+def as_function(network: Network) -> tuple[Callable[[list[Array], ClipArrays], Output], list[Array]]:
     """A pure function of a flat list of weights, which is the cheapest to call, and those weights.
 
     Networks of one shape get the same function, and so share what is compiled.
@@ -49,7 +48,7 @@ class Forward:
 
     def __call__(self, dataset: Dataset) -> Output:
         def gather(rows: Int[np.ndarray, " rows"]) -> Any:
-            return dataset.gather(rows, *self._shape)
+            return dataset.sample(rows, *self._shape)
 
         return devices.map_rows(self._function, self._weights, gather, len(dataset), self._mesh, BATCH)
 
@@ -58,4 +57,4 @@ def program_text(network: Network, layout: Layout) -> str:
     """What the network computes, without its weights: it changes when the code does."""
     function, weights = as_function(network)
     joints = np.zeros((1, network.frames, network.bodies, len(layout.joints), 3), np.float32)
-    return jax.jit(function).lower(weights, (joints, np.ones(1, np.int32))).as_text()
+    return jax.jit(function).lower(weights, ClipArrays.of(joints)).as_text()

@@ -12,7 +12,8 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from skeljax.data.windows import AHEAD
+from skeljax.data.packing import ClipArrays
+from skeljax.detection.windows import AHEAD
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import anatomy, augment
 from skeljax.preprocess.geometry import Joints
@@ -62,12 +63,12 @@ class MultiStream(Network):
         self.branches = nnx.List([Branch(bodies, size, depth, width, precision, rngs) for size in sizes])
         self.head = nnx.Linear(EMBEDDING, classes, kernel_init=_normal(0.3), rngs=rngs)
 
-    def preprocess(self, joints: Joints, length: Int[Array, ""], key: PRNGKeyArray | None = None) -> Streams:
+    def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> Streams:
         if key is None:
-            clip = self._sample(joints, length)
-            clips = [normalize_clip(_from_body(clip, body == 1), self.layout) for body in range(self.bodies)]
+            poses = self._sample(clip.joints, clip.length)
+            clips = [normalize_clip(_from_body(poses, body == 1), self.layout) for body in range(self.bodies)]
         else:
-            clips = [self._augment(key, joints, length)]
+            clips = [self._augment(key, clip.joints, clip.length)]
         return jax.vmap(self._features)(jnp.stack(clips))
 
     def __call__(self, inputs: Streams, key: PRNGKeyArray | None = None) -> Output:

@@ -4,7 +4,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 import jax
 from flax import nnx
-from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+
+from skeljax.data.packing import ClipArrays
 
 Values = TypeVar("Values")  # JAX arrays in a network, and NumPy's once they are on the host
 
@@ -23,20 +25,14 @@ class Network(nnx.Module):
     frames: int  # how many frames of a clip the host gathers
     bodies: int  # and how many bodies; one that is absent is all zeros
 
-    def preprocess(
-        self, joints: Float[Array, "frames bodies joints 3"], length: Int[Array, ""], key: PRNGKeyArray | None = None
-    ) -> PyTree[Float[Array, "..."]]:
-        """The input for one padded clip, of which `length` frames are real."""
+    def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> PyTree[Float[Array, "..."]]:
+        """The network's input for one clip."""
         raise NotImplementedError
 
     def __call__(self, inputs: PyTree[Float[Array, "batch ..."]], key: PRNGKeyArray | None = None) -> Output:
         raise NotImplementedError
 
-    def preprocess_batch(
-        self,
-        joints: Float[Array, "batch frames bodies joints 3"],
-        lengths: Int[Array, " batch"],
-        key: PRNGKeyArray | None = None,
-    ) -> PyTree[Float[Array, "batch ..."]]:
-        keys = None if key is None else jax.random.split(key, len(joints))
-        return jax.vmap(self.preprocess)(joints, lengths, keys)
+    def preprocess_batch(self, clips: ClipArrays, key: PRNGKeyArray | None = None) -> PyTree[Float[Array, "batch ..."]]:
+        """`preprocess` for each clip of a batch, with a key of its own."""
+        keys = None if key is None else jax.random.split(key, len(clips.joints))
+        return jax.vmap(self.preprocess)(clips, keys)

@@ -3,8 +3,9 @@
 import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
+from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.models.layers import LSTM, ConvStack, drop_half, initialize
 from skeljax.models.network import Network, Output
@@ -108,11 +109,9 @@ class PaperNetwork(Network):
         self.extractor = CNN_RNN_1(classes, walk_length=walk_length, reading=reading, precision=precision, rngs=rngs)
         self.classifier = CNN_RNN_2(classes, precision=precision, rngs=rngs)
 
-    def preprocess(
-        self, joints: Float[Array, "frames bodies joints 3"], length: Int[Array, ""], key: PRNGKeyArray | None = None
-    ) -> Float[Array, "10 columns"]:
+    def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> Float[Array, "10 columns"]:
         key = key if self.random_frames else None
-        return paper_features(joints[:, 0], length, layout=self.layout, centre=self.centre, key=key)
+        return paper_features(clip.joints[:, 0], clip.length, layout=self.layout, centre=self.centre, key=key)
 
     def __call__(self, inputs: Float[Array, "batch 10 columns"], key: PRNGKeyArray | None = None) -> Output:
         """The classifier's logits and the extractor's 128 values. A key switches on the classifier's dropout alone."""

@@ -8,8 +8,9 @@ import jax
 import numpy as np
 from flax import nnx
 
-from skeljax.data.options import ReadOptions
+from skeljax.detection.settings import Detection
 from skeljax.files import whole_file
+from skeljax.formats.options import ReadOptions
 from skeljax.models.architecture import Architecture
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
@@ -18,17 +19,6 @@ from skeljax.skeleton import Layout
 
 WEIGHTS = "weights.npz"
 DETECTOR_WEIGHTS = "detector.npz"
-
-
-@dataclass(frozen=True)
-class Detection:
-    """What the training data taught about finding its actions in time."""
-
-    windows: list[float]  # the lengths, in seconds, that are looked at around each moment
-    least_motion: list[float]  # for each class: a stiller person is not doing it
-    least_seconds: list[float]  # for each class: a shorter stretch is no event
-    paired: list[float]  # for each class: the share of its clips with two people
-    detector: dict[str, Any] | None = None  # the options of a second network, whose last class is "nothing"
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import jax
 import orbax.checkpoint as ocp
 from jaxtyping import PyTree
 
-from skeljax.data.dataset import digest
 from skeljax.errors import SkeljaxError
+from skeljax.files import digest
 
 _log = logging.getLogger(__name__)
 _SEAL = "digest"

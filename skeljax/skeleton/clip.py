@@ -1,11 +1,19 @@
-"""The in-memory form in which every reader ends."""
+"""A clip: what cleaning makes of a recording, and what everything after it works on."""
 
+import dataclasses
+import operator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
+from skeljax.errors import SkeljaxError
 from skeljax.skeleton.layout import Layout
+
+DEFAULT_FPS = 30.0
+ACTOR, PARTNER, BYSTANDER = "actor", "partner", "bystander"
+_DEFAULT: Any = None  # the field is filled in when the clip is made, so it is never None afterwards
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +33,65 @@ class ClipInfo:
     file: str = field(default="", compare=False)  # the path that it was read from, where it is all of that file
 
 
+fields_of = operator.attrgetter(*(field.name for field in dataclasses.fields(ClipInfo)))
+
+
+def merge(*infos: ClipInfo) -> ClipInfo:
+    """One `ClipInfo` with each field from the first of `infos` that knows it."""
+    return ClipInfo(*[next(filter(None, values), "") for values in zip(*map(fields_of, infos), strict=True)])
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A cleaned clip: evenly spaced frames of one or two bodies, the main actor first, with every joint present.
+    """Evenly spaced frames of some people, with a position for every joint and a record of what was really seen.
 
-    The axes are a Kinect's: right-handed, y up, z away from the camera. In 2D data z is 0.
+    Attributes:
+        joints: (frames, bodies, joints, 3), on a Kinect's axes: right-handed, y up, z away from the camera. In 2D
+            data z is 0. An array without the axis of bodies is taken as one body.
+        layout: Which joints these are.
+        fps: Frames a second.
+        info: The clip's name, label, subject and so on.
+        confidence: (frames, bodies, joints), from 0 to 1, and 0 where the position was filled in. By default 1.
+        present: (frames, bodies), false where the person is away for longer than a gap that is mended. Their joints
+            there only hold a pose from before or after. By default true.
+        roles: `actor`, `partner` or `bystander` for each body, in that order. By default the second body is a partner.
+
+    >>> from skeljax import load_layout
+    >>> clip = Clip(np.ones((40, 17, 3)), load_layout("coco"))
+    >>> clip.joints.shape, clip.confidence.shape, clip.roles
+    ((40, 1, 17, 3), (40, 1, 17), ('actor',))
     """
 
     joints: Float[np.ndarray, "frames bodies joints 3"]
     layout: Layout
-    fps: float = 30.0
+    fps: float = DEFAULT_FPS
     info: ClipInfo = ClipInfo()
+    confidence: Float[np.ndarray, "frames bodies joints"] = _DEFAULT
+    present: Bool[np.ndarray, "frames bodies"] = _DEFAULT
+    roles: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        joints, count = np.asarray(self.joints), len(self.layout.joints)
+        if joints.ndim not in (3, 4) or joints.shape[-2:] != (count, 3) or not joints.size:
+            raise SkeljaxError(f"a {self.layout.name} clip is (frames, bodies, {count}, 3), not {joints.shape}")
+        joints = joints.reshape(len(joints), -1, count, 3)
+        frames, bodies = joints.shape[:2]
+        usual_roles = (ACTOR, PARTNER, *[BYSTANDER] * bodies)[:bodies]
+        # The class is frozen, so its fields are set in its dictionary.
+        vars(self).update(
+            joints=joints,
+            confidence=_of_shape("confidence", self.confidence, (frames, bodies, count), np.float32),
+            present=_of_shape("present", self.present, (frames, bodies), bool),
+            roles=tuple(self.roles) if len(self.roles) == bodies else usual_roles,
+        )
+        if self.roles not in (usual_roles, (ACTOR, *[BYSTANDER] * (bodies - 1))):
+            raise SkeljaxError(f"the roles are {self.roles}; give the actor first, then any partner, then bystanders")
+
+
+def _of_shape(name: str, values: Any, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """Values that are all 1 say nothing, so they fit any joints, as after `dataclasses.replace(clip, joints=...)`."""
+    if np.shape(values) == shape or (shape[1] == 1 and np.shape(values) == shape[:1] + shape[2:]):
+        return np.asarray(values, dtype).reshape(shape)
+    if values is None or np.all(np.equal(values, 1)):
+        return np.ones(shape, dtype)
+    raise SkeljaxError(f"{name} is {np.shape(values)} and the joints need {shape}; change it with them, or give None")

@@ -3,7 +3,7 @@
 import functools
 import json
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ class Layout:
 
     `channels` names the values that a file gives for a joint, in order: `x`, `y` (the vertical), `z` and the
     confidence `c`. A position is `value * scale + offset`, with one scale and one offset for each of x, y and z.
+    A joint whose confidence is below `min_confidence` is mended from other frames; 0 keeps the source's guesses.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Layout:
     channels: str = "xyz"
     scale: tuple[float, ...] = (1.0, 1.0, 1.0)
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    min_confidence: float = field(default=0.3, compare=False)
 
     def __post_init__(self) -> None:
         if problem := self._tree_problem() or self._axes_problem():
@@ -38,7 +40,7 @@ class Layout:
     def from_dict(cls, entries: dict[str, Any]) -> "Layout":
         """The inverse of `dataclasses.asdict`. A 2D layout may leave out z's scale and offset."""
         name = entries["name"]
-        if unknown := entries.keys() - {field.name for field in fields(cls)}:
+        if unknown := entries.keys() - {known.name for known in fields(cls)}:
             raise SkeljaxError(f"layout {name}: unknown key {min(unknown)!r}; see docs/formats.md for the keys")
         channels = str(entries.get("channels", "xyz")).lower()
 
@@ -48,7 +50,9 @@ class Layout:
 
         try:
             joints = tuple(joint.strip().lower() for joint in entries["joints"])
-            return cls(name, joints, tuple(entries["parents"]), channels, per_axis("scale", 1), per_axis("offset", 0))
+            axes = (channels, per_axis("scale", 1), per_axis("offset", 0))
+            least = float(entries.get("min_confidence", cls.min_confidence))
+            return cls(name, joints, tuple(entries["parents"]), *axes, least)
         except (KeyError, TypeError, ValueError, AttributeError):
             raise SkeljaxError(
                 f'layout {name}: expected "joints" as a list of names and "parents", "scale" and "offset" '
@@ -90,7 +94,7 @@ class Layout:
     def positions(self, values: Float[np.ndarray, "*shape channels"]) -> Float[np.ndarray, "*shape 3"]:
         """A file's values as float32 positions on the axes of a `Clip`. A joint that is missing becomes NaN.
 
-        Missing means all zeros, not finite or huge. Confidence plays no part: real joints often have a confidence of 0.
+        Missing means all zeros, not finite or huge.
         """
         positions = np.zeros((*values.shape[:-1], 3), np.float32)
         given, finite = np.zeros(values.shape[:-1], bool), np.ones(values.shape[:-1], bool)

@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Shaped
 
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton.layout import Layout
@@ -50,6 +50,17 @@ def convert(
     if source.joints != target.joints or source.dimensions < target.dimensions:
         joints = joint_map(source, target) @ joints
     return joints * np.array([1, 1, 0], np.float32) if target.dimensions < source.dimensions else joints
+
+
+def convert_confidence(
+    confidence: Shaped[np.ndarray, "*shape source"], source: Layout, target: Layout
+) -> Shaped[np.ndarray, "*shape target"]:
+    """The confidence of each of the target's joints: the least among the source's joints that it comes from."""
+    if source.joints == target.joints:
+        return confidence
+    parts = [np.flatnonzero(weights) for weights in joint_map(source, target)]
+    most = max(map(len, parts))
+    return confidence[..., np.array([np.resize(part, most) for part in parts]).T].min(-2)
 
 
 def convert_sparse(

@@ -85,12 +85,12 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
     A mirror can change a class, as from waving left to waving right. So a mirrored clip counts only as far as the
     stream itself believes its label. Where real clips say otherwise, that belief and with it the pull go to zero.
     """
-    joints, lengths = batch.inputs
+    joints = batch.clips.joints
     draw_key, preprocess_key, network_key = jax.random.split(key, 3)
     chance, share = jax.random.uniform(draw_key, (2, len(joints)))
     mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
     joints = jax.vmap(lambda clip, flip: jnp.where(flip, augment.mirror(clip, model.layout), clip))(joints, mirrored)
-    inputs = model.preprocess_batch(joints, lengths, preprocess_key)
+    inputs = model.preprocess_batch(batch.clips._replace(joints=joints), preprocess_key)
     inputs = [jax.vmap(augment.mix)(stream, _partner(stream), share) for stream in inputs]
     logits = model.head(model.embed_streams(inputs, network_key))
 

@@ -6,7 +6,7 @@ import optax
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from skeljax.models.forward import Inputs
+from skeljax.data.packing import ClipArrays
 from skeljax.models.network import Output
 from skeljax.models.paper import PaperNetwork
 from skeljax.training.stage import Stage
@@ -31,9 +31,9 @@ def _is_weight(parameters: nnx.State) -> nnx.State:
     return jax.tree.map(lambda leaf: leaf.ndim > 1, parameters)
 
 
-def _extract(network: PaperNetwork, inputs: Inputs, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
+def _extract(network: PaperNetwork, clips: ClipArrays, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
     frames_key, dropout_key = jax.random.split(key)
-    return network.extractor(network.preprocess_batch(*inputs, frames_key), dropout_key).logits
+    return network.extractor(network.preprocess_batch(clips, frames_key), dropout_key).logits
 
 
 def _classify(

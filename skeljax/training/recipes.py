@@ -8,8 +8,8 @@ import optax
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
-from skeljax.models.forward import Inputs
 from skeljax.models.network import Network
 from skeljax.runs.config import STREAMS, TrainOptions
 from skeljax.training import multistream, paper
@@ -91,6 +91,6 @@ def _trained(options: TrainOptions) -> nnx.filterlib.Filter:
     return nnx.All(nnx.Param, nnx.PathContains("head")) if options.freeze else nnx.Param
 
 
-def _logits(network: Network, inputs: Inputs, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
+def _logits(network: Network, clips: ClipArrays, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
     preprocess_key, network_key = jax.random.split(key)
-    return network(network.preprocess_batch(*inputs, preprocess_key), network_key).logits
+    return network(network.preprocess_batch(clips, preprocess_key), network_key).logits

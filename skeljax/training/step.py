@@ -44,7 +44,7 @@ class Task:
 
 def cross_entropy(logits_of: Logits) -> Objective:
     def objective(model: Any, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
-        logits = logits_of(model, batch.inputs, key)
+        logits = logits_of(model, batch.clips, key)
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)
         return jnp.sum(losses * batch.weights), jnp.sum((logits.argmax(-1) == batch.labels) * batch.weights)
 

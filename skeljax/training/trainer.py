@@ -46,7 +46,7 @@ def train_stages(
 
 
 def feed_for(network: Network, stage: Stage, dataset: Dataset, classes: Sequence[str], seed: int) -> Feed:
-    inputs: devices.Gather = functools.partial(dataset.gather, frames=network.frames, bodies=network.bodies)
+    inputs: devices.Gather = functools.partial(dataset.sample, frames=network.frames, bodies=network.bodies)
     if stage.on_embeddings:
         inputs = Forward(network, jax.devices())(dataset).embedding.__getitem__
     return Feed(stage, inputs, encode_labels(dataset, classes), find_rivals(dataset, classes), seed)

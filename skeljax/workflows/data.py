@@ -3,33 +3,33 @@
 from pathlib import Path
 from typing import Any
 
-from skeljax.data import sources
 from skeljax.data.dataset import Dataset
-from skeljax.data.options import ReadOptions
-from skeljax.data.split_options import SplitOptions
-from skeljax.data.splits import Split, make_split
 from skeljax.errors import SkeljaxError
+from skeljax.formats.options import ReadOptions
 from skeljax.options import from_keywords
 from skeljax.skeleton import Clip
+from skeljax.sources import opening
+from skeljax.splits.options import SplitOptions
+from skeljax.splits.split import Split, make_split
 
 
 def read(path: str | Path, **options: Any) -> Clip:
     """One file as a cleaned clip."""
-    return sources.read(path, *from_keywords(options, ReadOptions))
+    return opening.read(path, *from_keywords(options, ReadOptions))
 
 
-def open_data(data: sources.Sources, **options: Any) -> Dataset:
+def open_data(data: opening.Sources, **options: Any) -> Dataset:
     """Files, folders, zips, manifests or a store as a data set."""
-    return sources.open_data(data, *from_keywords(options, ReadOptions))
+    return opening.open_data(data, *from_keywords(options, ReadOptions))
 
 
-def prepare(data: sources.Sources, out: str | Path, **options: Any) -> Dataset:
+def prepare(data: opening.Sources, out: str | Path, **options: Any) -> Dataset:
     """Reads sources once into a memory-mapped store."""
-    return sources.prepare(data, out, *from_keywords(options, ReadOptions))
+    return opening.prepare(data, out, *from_keywords(options, ReadOptions))
 
 
 def split(dataset: Dataset, **options: Any) -> Split:
     """The split that `train` makes with the same options: see its `train`, `validation` and `test`."""
     if options.get("folds"):
-        raise SkeljaxError("folds are several splits; use skeljax.data.folds.make_folds")
+        raise SkeljaxError("folds are several splits; use skeljax.splits.folds.make_folds")
     return make_split(dataset, *from_keywords(options, SplitOptions))

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from skeljax.data import sources
 from skeljax.data.dataset import Dataset
-from skeljax.data.options import ReadOptions
-from skeljax.data.protocols import is_synthetic
-from skeljax.data.split_table import digests_on, read_rows, read_sides
 from skeljax.errors import SkeljaxError
 from skeljax.files import as_text
+from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import load
 from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import Layout
+from skeljax.sources import opening
+from skeljax.splits.protocols import is_synthetic
+from skeljax.splits.table import digests_on, read_rows, read_sides
 from skeljax.workflows.scoring import Verdicts, find_actions, score_detection
 
 _OF_THE_RUN = ("model", "classes", "parameters", "train", "validation")
@@ -25,7 +25,7 @@ _OF_ITS_SPLIT = ("data", "protocol", "split", "notes", "duplicates_dropped", "sk
 
 def evaluate(
     run: str | Path,
-    data: sources.Sources | Dataset | None = None,
+    data: opening.Sources | Dataset | None = None,
     *,
     fuse: bool = False,
     keep_duplicates: bool | None = None,
@@ -78,7 +78,7 @@ def _own_data(folder: RunFolder, request: dict[str, Any]) -> Dataset:
     exclude = places["exclude"] if places["exclude"] and Path(places["exclude"]).is_file() else None
     given = {name: request["settings"].get(name) for name in names} | {"exclude": exclude}
     given["layout"] = Layout.from_dict(places["layout"])
-    return sources.open_data(places["paths"], *from_keywords(given, ReadOptions))
+    return opening.open_data(places["paths"], *from_keywords(given, ReadOptions))
 
 
 def _own_test_side(folder: RunFolder, dataset: Dataset) -> Dataset:

@@ -9,15 +9,15 @@ from jaxtyping import Float
 
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
-from skeljax.data.options import ReadOptions
-from skeljax.data.splits import Split
-from skeljax.data.windows import NOTHING, labelled_windows
+from skeljax.detection.settings import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
+from skeljax.detection.windows import NOTHING, labelled_windows
+from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer
 from skeljax.metrics.calibration import fit_temperature
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
-from skeljax.training.detection import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
+from skeljax.splits.split import Split
 from skeljax.training.trainer import History, train_stages
 from skeljax.training.transfer import inherit
 from skeljax.workflows.job import Job

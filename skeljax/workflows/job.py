@@ -9,15 +9,11 @@ from typing import Any
 import numpy as np
 from flax import nnx
 
-from skeljax.data import sources
-from skeljax.data.dataset import Dataset, digest
-from skeljax.data.files import naming
-from skeljax.data.folds import make_folds
-from skeljax.data.options import ReadOptions
-from skeljax.data.split_options import SplitOptions
-from skeljax.data.split_table import digests_on
-from skeljax.data.splits import Split, all_training, make_split
-from skeljax.errors import SkeljaxError
+from skeljax.data.dataset import Dataset
+from skeljax.detection.settings import SEGMENT_WORTH
+from skeljax.errors import SkeljaxError, naming
+from skeljax.files import digest
+from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer, load
 from skeljax.models.architecture import Architecture
 from skeljax.models.custom import is_built
@@ -28,7 +24,11 @@ from skeljax.runs.card import WEIGHTS
 from skeljax.runs.config import TrainOptions
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.mapping import common_layout, joint_map
-from skeljax.training.detection import SEGMENT_WORTH
+from skeljax.sources import opening
+from skeljax.splits.folds import make_folds
+from skeljax.splits.options import SplitOptions
+from skeljax.splits.split import Split, all_training, make_split
+from skeljax.splits.table import digests_on
 from skeljax.training.recipes import Recipe, make_recipe
 from skeljax.training.stage import Stage
 from skeljax.training.transfer import inherit
@@ -75,19 +75,19 @@ class Job:
         return {"settings": self.settings, "fingerprints": fingerprints, "sources": places}
 
 
-def plan_job(data: sources.Sources | Dataset, module: Any, keywords: dict[str, Any]) -> Job:
+def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, Any]) -> Job:
     reading, splitting, options = from_keywords(keywords, ReadOptions, SplitOptions, TrainOptions)
     parent = load(options.init_from, module=module) if options.init_from else None
-    given = data if isinstance(data, Dataset) else sources.open_data(data, reading)
+    given = data if isinstance(data, Dataset) else opening.open_data(data, reading)
     split, folds, notes = _splits(given.as_layout(_layout(given.layout, options, parent)), splitting)
     if parent:
         split, folds, notes = _without_inherited(split, folds, notes, options, splitting)
     model = _model(options, module, parent)
-    clips, bodies = len(split.train), int(split.train.extents["bodies"].max())
+    clips, bodies = len(split.train), 1 + int(split.train.paired.any())
     recipe, for_detector = (make_recipe(model, count, bodies, options) for count in (clips, SEGMENT_WORTH * clips))
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
     return Job(
-        sources=[] if isinstance(data, Dataset) else [str(path.resolve()) for path in sources.as_paths(data)],
+        sources=[] if isinstance(data, Dataset) else [str(path.resolve()) for path in opening.as_paths(data)],
         reading=reading,
         splitting=splitting,
         options=options,

@@ -10,18 +10,18 @@ import numpy as np
 from flax import nnx
 
 from skeljax.data.batches import encode_labels
-from skeljax.data.caveats import caveats
 from skeljax.data.dataset import Dataset
-from skeljax.data.groups import find_groups
-from skeljax.data.protocols import is_synthetic
-from skeljax.data.split_table import write_sides
-from skeljax.data.splits import SIDES
-from skeljax.data.windows import motion
+from skeljax.detection.windows import motion
 from skeljax.errors import SkeljaxError
 from skeljax.models.network import Output
 from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, save_card, save_weights
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import Clip
+from skeljax.splits.caveats import caveats
+from skeljax.splits.groups import find_groups
+from skeljax.splits.protocols import is_synthetic
+from skeljax.splits.split import SIDES
+from skeljax.splits.table import write_sides
 from skeljax.workflows.fitting import Fitted
 from skeljax.workflows.job import Job
 from skeljax.workflows.scoring import Verdicts, find_actions, score_detection, write_predictions

@@ -11,11 +11,11 @@ from jaxtyping import Float
 from skeljax import metrics
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
-from skeljax.data.groups import find_groups
-from skeljax.data.windows import segments, segments_outside
+from skeljax.detection.windows import segments, segments_outside
 from skeljax.files import write_table
 from skeljax.inference.recognizer import Recognizer
 from skeljax.metrics.calibration import softmax
+from skeljax.splits.groups import find_groups
 
 
 @dataclass(frozen=True, eq=False)

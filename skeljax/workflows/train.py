@@ -12,9 +12,9 @@ import numpy as np
 
 from skeljax import devices
 from skeljax.data.dataset import Dataset
-from skeljax.data.sources import Sources
-from skeljax.data.splits import SIDES
 from skeljax.runs.folder import RunFolder
+from skeljax.sources.opening import Sources
+from skeljax.splits.split import SIDES
 from skeljax.workflows.fitting import fit_split
 from skeljax.workflows.job import Job, plan_job
 from skeljax.workflows.results import cross_validated, tested, write_results

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from skeljax import Clip, ClipInfo, Dataset, batches, load_layout
 from skeljax.data.batches import Shuffle, balance, find_rivals
-from skeljax.data.windows import NOTHING, labelled_windows
+from skeljax.data.packing import Extent
+from skeljax.detection.windows import NOTHING, labelled_windows
 
 LAYOUT = load_layout("kinect_v1")
 
@@ -53,9 +54,9 @@ def test_only_rare_classes_are_repeated():
 def test_windows_take_their_moments_label_and_avoid_held_out_segments():
     poses = np.arange(100, dtype=np.float32)[:, None, None] * np.ones((20, 3), np.float32)
     whole = Dataset.from_clips([Clip(poses[:, None], LAYOUT, 10)])
-    extents = np.array([(10, 20, 1, 10), (70, 10, 1, 10)], whole.extents.dtype)
+    extents = np.array([Extent(10, 20, 1, 10), Extent(70, 10, 1, 10)], whole.extents.dtype)
     infos = [ClipInfo("a", "wave", recording="r"), ClipInfo("b", "fall", recording="r")]
-    dataset = Dataset(poses, extents, infos, LAYOUT, ("wave", "fall"), {"r": (0, 100, 1, 10)})
+    dataset = Dataset(poses, whole.marks, extents, infos, LAYOUT, ("wave", "fall"), {"r": Extent(0, 100, 1, 10)})
     windows = labelled_windows(dataset, dataset.subset([0]), seconds=1)
     frames, labels = windows.gather(np.arange(len(windows)), 16, 1)[0][:, :, 0, 0, 0], windows.column("label")
     np.testing.assert_allclose(frames[labels == "wave", 10], range(10, 30), atol=1e-4)

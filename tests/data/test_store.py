@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from skeljax.data import loading, sources, store
-from skeljax.data.options import ReadOptions
-from skeljax.data.sources import open_data, prepare
+from skeljax.data import store
 from skeljax.errors import SkeljaxError
-from tests.data.people import person, save, save_ntu
+from skeljax.formats.options import ReadOptions
+from skeljax.sources import loading, opening
+from skeljax.sources.opening import open_data, prepare
+from tests.people import person, save, save_ntu
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def workers(monkeypatch):
 
 
 def assert_same(one, other):
-    for field in ("infos", "layout", "classes", "recordings", "skipped", "corpus", "readings"):
+    for field in ("infos", "layout", "classes", "recordings", "skipped", "corpus", "read_as"):
         assert getattr(one, field) == getattr(other, field)
     for a, b in zip(one, other, strict=True):
         assert_array_equal(a.joints, b.joints)
@@ -77,7 +78,7 @@ def test_nothing_else_is_overwritten(source, out):
 
 
 def test_a_large_source_is_cached_and_never_stale(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", 0)
     monkeypatch.setenv("SKELJAX_CACHE", str(tmp_path / "cache"))
     options = ReadOptions(exclude=str(save(tmp_path / "list.txt", "")))
     assert len(open_data([source], options)) == 3
@@ -141,9 +142,10 @@ def test_a_worker_that_dies_leaves_no_store(source, out, workers, monkeypatch):
 def test_an_unguarded_script_runs_once_and_loads_nothing_heavy(source, tmp_path):
     script = f"""
 import sys
-from skeljax.data import loading, sources
+from skeljax.sources import loading
+from skeljax.sources import opening
 loading.PARALLEL_BYTES, loading.TASK_BYTES, loading.available_cores = 0, 1, lambda: 2
-print(len(sources.open_data({str(source)!r})), {{"jax", "scipy", "matplotlib"}} & sys.modules.keys())
+print(len(opening.open_data({str(source)!r})), {{"jax", "scipy", "matplotlib"}} & sys.modules.keys())
 """
     result = subprocess.run(
         [sys.executable, Path(save(tmp_path / "script.py", script))], capture_output=True, text=True

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from skeljax.data import synthetic
 from skeljax.data.dataset import Dataset
+from skeljax.data.packing import ClipArrays
 from skeljax.models.multistream import Block, MultiStream
 from skeljax.preprocess import mirror
 from skeljax.skeleton import Clip, Layout, load_layout
@@ -21,7 +22,7 @@ def build(layout, **options):
 
 
 def embedder(network):
-    return jax.jit(lambda joints, lengths: network(network.preprocess_batch(joints, lengths)).embedding)
+    return jax.jit(lambda joints, lengths: network(network.preprocess_batch(ClipArrays.of(joints, lengths))).embedding)
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,11 @@ def test_the_partners_place_matters(embed, clips):
 
 def test_a_mirror_swaps_the_sides_that_the_network_reads(clips):
     network = build(load_layout("kinect_v2"))
-    clip, length, features = clips[0][0, :, :1], clips[1][0], jax.jit(lambda *clip: network.preprocess(*clip))
+    clip, length, features = (
+        clips[0][0, :, :1],
+        clips[1][0],
+        jax.jit(lambda *clip: network.preprocess(ClipArrays.of(*clip))),
+    )
     for plain, mirrored in zip(features(clip, length), features(mirror(clip, network.layout), length), strict=True):
         assert abs(plain[:, 0] - plain[:, 1]).max() > 0.1
         np.testing.assert_allclose(mirrored[:, ::-1], plain, atol=2e-3)

@@ -7,6 +7,7 @@ from flax import nnx
 
 from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax.data.dataset import Dataset
+from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.models.paper import CNN_RNN_1, READINGS, PaperNetwork
 from skeljax.preprocess import paper_features
@@ -92,7 +93,9 @@ def test_bfloat16_gives_nearly_the_same_float32_gradients():
 )
 def test_other_layouts_fit(layout, reading):
     joints, lengths = np.zeros((5, 10, 1, len(layout.joints), 3), np.float32), np.full(5, 10)
-    output = jax.eval_shape(lambda n: n(n.preprocess_batch(joints, lengths)), outline(layout, reading=reading))
+    output = jax.eval_shape(
+        lambda n: n(n.preprocess_batch(ClipArrays.of(joints, lengths))), outline(layout, reading=reading)
+    )
     assert (output.logits.shape, output.embedding.shape) == ((5, 60), (5, 128))
 
 
@@ -103,8 +106,8 @@ def test_the_frames_that_the_host_gathers_hold_the_papers_ten(random_frames):
     gathered = Dataset.from_clips([Clip(c, KINECT) for c in clips]).gather(np.arange(3), network.frames, network.bodies)
     expected = [jax.jit(functools.partial(paper_features, centre=True))(clip[:, 0], len(clip)) for clip in clips]
     preprocess = jax.jit(network.preprocess_batch)
-    np.testing.assert_array_equal(preprocess(*gathered), expected)
-    assert np.array_equal(preprocess(*gathered, jax.random.key(0)), expected) != random_frames
+    np.testing.assert_array_equal(preprocess(ClipArrays.of(*gathered)), expected)
+    assert np.array_equal(preprocess(ClipArrays.of(*gathered), jax.random.key(0)), expected) != random_frames
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 from flax import nnx
 
 from skeljax.data.batches import Batch
+from skeljax.data.packing import ClipArrays
 from skeljax.models.multistream import MultiStream
 from skeljax.skeleton import Layout
 from skeljax.training import multistream
@@ -24,7 +25,7 @@ def raised_hands(seed):
     joints[labels != 1, :, 0, 4, 1] += rise
     joints[labels != 0, :, 0, 5, 1] += rise
     inputs = np.float32(joints), np.full(24, MultiStream.frames)
-    return Batch(inputs, labels, np.ones(24, np.float32), np.ones((24, 3), bool))
+    return Batch(ClipArrays.of(*inputs), labels, np.ones(24, np.float32), np.ones((24, 3), bool))
 
 
 @pytest.fixture(scope="module")
@@ -38,12 +39,12 @@ def trainer():
         state = start
         for index in range(STEPS):
             state = step(state, batch, index)
-        return np.asarray(predict(state, raised_hands(1).inputs))
+        return np.asarray(predict(state, raised_hands(1).clips))
 
     @jax.jit
     def predict(state, inputs):
         network = task.merge(state)
-        return jax.nn.softmax(network(network.preprocess_batch(*inputs)).logits)
+        return jax.nn.softmax(network(network.preprocess_batch(inputs)).logits)
 
     return probabilities
 

@@ -9,7 +9,7 @@ import pytest
 import skeljax
 from skeljax import Clip, Dataset, SkeljaxError
 from skeljax.cli.main import run as command
-from skeljax.data import sources
+from skeljax.sources import opening
 from tests.helpers import Tiny
 
 READING = {"layout": "kinect_v2", "axes": "joints,channels,frames", "names": "{label}-{subject}-{view}"}
@@ -40,7 +40,7 @@ def test_a_store_hands_its_options_to_the_run(arrays, tmp_path):
 
 
 def test_large_data_is_prepared_once_for_all_commands_even_with_the_run_inside(arrays, monkeypatch, caplog):
-    monkeypatch.setattr(sources, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(opening, "IN_MEMORY_BYTES", 0)
     project, run = arrays.parent, arrays.parent / "runs" / "a"
     with caplog.at_level("INFO", "skeljax"):
         metrics = skeljax.train(project, run, **QUICK, **READING)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Float
 
-from skeljax.data.protocols import SYNTHETIC_SETUP
 from skeljax.data.synthetic.actions import ACTIONS
 from skeljax.data.synthetic.body import LAYOUT
 from skeljax.data.synthetic.studio import perform
+from skeljax.formats.corpora import SYNTHETIC_SETUP
 
 _FIRST_ID = 2**56 + 3001
 _BODY = b"%d 0 1 1 1 1 0 %.7g %.7g 2\n25\n" + (b"%.7g " * 11 + b"2\n") * 25

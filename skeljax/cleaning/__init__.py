@@ -1,0 +1,1 @@
+"""From timed frames of bodies to a clip: following people, mending gaps, and casting the actors."""

@@ -1,0 +1,62 @@
+"""What a user says about files that do not say it themselves."""
+
+import re
+from dataclasses import dataclass
+
+from skeljax.errors import SkeljaxError
+from skeljax.limits import FASTEST, SLOWEST
+from skeljax.options import option
+
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ticks": 1e-7, "ns": 1e-9}  # in each unit of time
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read files. What a file states, as a `.skeleton` file does its layout and rate, comes first."""
+
+    layout: str | None = option(None, "Joint layout of files that state none: a built-in name or a JSON file.")
+    fps: float | None = option(None, "Frames a second of files that state no rate and have no time column (30).")
+    names: str | None = option(None, "What paths say, such as '{label}/s{subject}_v{view}_{take}.csv'.")
+    exclude: str | None = option(None, "A text file that names clips to leave out, one a line.")
+    class_names: tuple[str, ...] = option((), "Names for the labels 1, 2, 3...; '0=walk,run' counts from 0.")
+    leading_columns: int | None = option(None, "Table read by position: columns before the first joint.")
+    values_per_joint: int | None = option(None, "Values for each joint, where more follow the layout's channels.")
+    bodies: int = option(1, "Table read by position: bodies in each frame.")
+    time_column: str | None = option(None, "A table's time column: its name, its index from 0, or 'none'.")
+    time_unit: str | None = option(None, "Unit of the time column; ticks are 100 ns.", choices=(*SECONDS, "frames"))
+    body_column: str | None = option(None, "A table's column of body ids: its name, its index from 0, or 'none'.")
+    array_key: str | None = option(None, "Which array of a .npz, .mat or JSON file holds the joints.")
+    axes: tuple[str, ...] = option((), "An array's axes, if not frames,[bodies,]joints,channels.")
+    image_size: str | None = option(None, "WIDTHxHEIGHT in pixels, where coordinates are fractions of the image.")
+    pickle_split: str | None = option(None, "Which split of a pyskl pickle is the given one, such as xsub.")
+
+    def __post_init__(self) -> None:
+        if problem := self._problem():
+            raise SkeljaxError(problem)
+
+    def numbered_classes(self) -> dict[str, str]:
+        """The name that `class_names` gives to each number."""
+        names, number = {}, 0
+        for name in self.class_names:
+            stated = re.fullmatch(r"(\d{1,9})=(.*)", name)
+            number, name = (int(stated[1]), stated[2]) if stated else (number + 1, name)
+            names[str(number)] = name
+        return names
+
+    def _problem(self) -> str:
+        if self.fps is not None and not SLOWEST <= self.fps <= FASTEST:
+            return f"--fps must be from {SLOWEST} to {FASTEST}, not {self.fps}"
+        for name, least in (("leading_columns", 0), ("values_per_joint", 2), ("bodies", 1)):
+            if (value := getattr(self, name)) is not None and value < least:
+                return f"--{name} must be at least {least}, not {value}"
+        if self.time_unit not in (None, "frames", *SECONDS):
+            return f"--time_unit must be one of {', '.join(SECONDS)} or frames, not {self.time_unit}"
+        if self.axes and sorted(self.axes) not in (_AXES[1:], _AXES):
+            return "--axes must name frames, joints, channels and perhaps bodies, once each, in the array's order"
+        if self.image_size is not None and not re.fullmatch(r"[1-9]\d{0,5}x[1-9]\d{0,5}", self.image_size):
+            return f"--image_size must look like 1280x720, not {self.image_size}"
+        return ""
+
+
+_AXES = ["bodies", "channels", "frames", "joints"]
+DEFAULT_OPTIONS = ReadOptions()

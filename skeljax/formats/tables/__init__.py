@@ -1,0 +1,1 @@
+"""Tables with a frame, a body or a joint in each row."""

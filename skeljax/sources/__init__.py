@@ -1,0 +1,1 @@
+"""From folders, zips, manifests and stores to a data set."""

@@ -1,0 +1,151 @@
+"""From the files of a catalogue to a data set, whose poses go to a stream as they are read."""
+
+import contextlib
+import dataclasses
+import logging
+from collections import Counter
+
+import numpy as np
+from tqdm import tqdm
+
+from skeljax.data.dataset import Dataset
+from skeljax.data.packing import EXTENT, Extent
+from skeljax.data.store import Streams
+from skeljax.errors import SkeljaxError, Skipped
+from skeljax.formats.corpora import CLASSES
+from skeljax.formats.files import Files
+from skeljax.formats.reader import Reader
+from skeljax.names import folded, natural, without_zeros
+from skeljax.skeleton import ClipInfo, Layout
+from skeljax.sources.catalogue import Catalogue
+from skeljax.sources.loading import Loaded, load
+from skeljax.sources.patterns import Exclusions
+
+logger = logging.getLogger(__name__)
+
+
+def collect(catalogue: Catalogue, reader: Reader, files: Files, streams: Streams) -> Dataset:
+    """Writes the poses and their marks to `streams`, and returns the data set without them."""
+    entries = [entry for entry in catalogue.entries if entry.name not in catalogue.exclusions]
+    collector = _Collector(streams, catalogue.exclusions, reader.options.numbered_classes(), list(catalogue.skipped))
+    collector.excluded = sum(
+        len(entry.segments) or 1 for entry in catalogue.entries if entry.name in catalogue.exclusions
+    )
+    size = sum(entry.file.size for entry in entries)
+    with (
+        tqdm(total=size, desc="reading", unit="B", unit_scale=True, delay=1, leave=False, disable=None) as bar,
+        contextlib.closing(load(entries, reader, files)) as results,
+    ):
+        for result in results:
+            if isinstance(result, Loaded):
+                collector.add(result)
+            elif isinstance(result, Skipped):
+                collector.skipped.append(result)
+            else:
+                bar.update(result)
+    if not collector.infos:
+        raise SkeljaxError(_nothing_usable(catalogue, collector.skipped))
+    if reader.options.exclude:
+        logger.info("--exclude leaves out %d clips", collector.excluded)
+    return dataclasses.replace(collector.dataset(), options=reader.own_options)
+
+
+def excluded(info: ClipInfo, exclusions: Exclusions) -> bool:
+    return info.name in exclusions or info.recording in exclusions
+
+
+@dataclasses.dataclass
+class _Collector:
+    streams: Streams
+    exclusions: Exclusions
+    class_names: dict[str, str]
+    skipped: list[Skipped]
+    excluded: int = 0
+    rows: int = 0
+    layout: Layout | None = None
+    infos: dict[str, ClipInfo] = dataclasses.field(default_factory=dict)
+    extents: list[Extent] = dataclasses.field(default_factory=list)
+    recordings: dict[str, Extent] = dataclasses.field(default_factory=dict)
+    corpora: set[str] = dataclasses.field(default_factory=set)
+    read_as: Counter[str] = dataclasses.field(default_factory=Counter)
+    repeats: Counter[str] = dataclasses.field(default_factory=Counter)
+
+    def add(self, loaded: Loaded) -> None:
+        clips = [clip for clip in loaded.clips if not excluded(clip[1], self.exclusions)]
+        self.excluded += len(loaded.clips) - len(clips)
+        if not clips:
+            return
+        self._check_layout(loaded.layout, clips[0][1].name)
+        if recording := clips[0][1].recording:
+            recording = self._unique(recording) if recording in self.recordings else recording
+            self.recordings[recording] = loaded.whole._replace(offset=self.rows)
+        for extent, info in clips:
+            name = self._unique(info.name) if info.name in self.infos else info.name
+            label = self.class_names.get(without_zeros(info.label), info.label)
+            if (name, label, recording) != (info.name, info.label, info.recording):
+                info = dataclasses.replace(info, name=name, label=label, recording=recording)
+            self.infos[name] = info
+            self.extents.append(extent._replace(offset=self.rows + extent.offset))
+        self.streams.poses.write(np.ascontiguousarray(loaded.poses, "<f4").data)
+        self.streams.marks.write(np.ascontiguousarray(loaded.marks).data)
+        self.rows += len(loaded.poses)
+        self.corpora.add(loaded.corpus)
+        self.read_as[loaded.read_as] += 1
+
+    def dataset(self) -> Dataset:
+        assert self.layout is not None
+        corpus = next(iter(self.corpora)) if len(self.corpora) == 1 else ""
+        infos = _spelled_alike(list(self.infos.values()))
+        labels = {info.label for info in infos} - {""}
+        known = [label for label in (*self.class_names.values(), *CLASSES.get(corpus, ())) if label in labels]
+        return Dataset(
+            poses=np.empty((0, len(self.layout.joints), 3), np.float32),
+            marks=np.empty((0, len(self.layout.joints)), np.uint8),
+            extents=np.array(self.extents, EXTENT),
+            infos=infos,
+            layout=self.layout,
+            classes=tuple(dict.fromkeys([*known, *sorted(labels, key=natural)])),
+            recordings=self.recordings,
+            skipped=tuple(self.skipped),
+            corpus=corpus,
+            read_as=dict(self.read_as),
+        )
+
+    def _unique(self, name: str) -> str:
+        self.repeats[name] += 1
+        numbered = f"{name}~{self.repeats[name] + 1}"
+        return self._unique(name) if numbered in self.infos or numbered in self.recordings else numbered
+
+    def _check_layout(self, layout: Layout, name: str) -> None:
+        self.layout = self.layout or layout
+        if layout != self.layout:
+            raise SkeljaxError(
+                f"{name} has the layout {layout.name} and {next(iter(self.infos))} has {self.layout.name}; "
+                "a data set has one layout, so read them apart"
+            )
+
+
+def _spelled_alike(infos: list[ClipInfo]) -> list[ClipInfo]:
+    """`Anna` and `anna` are one person, who must not be on both sides of a split. The commoner spelling stays."""
+    for field in ("label", "subject", "view", "setup", "fold"):
+        usual: dict[str, str] = {}
+        texts = Counter(getattr(info, field) for info in infos).most_common()
+        changes = {text: same for text, _ in texts if (same := usual.setdefault(folded(text), text)) != text}
+        for text, spelling in changes.items():
+            logger.info("The %s %r is taken as %r", field, text, spelling)
+        infos = [
+            dataclasses.replace(info, **{field: changes[text]}) if (text := getattr(info, field)) in changes else info
+            for info in infos
+        ]
+    return infos
+
+
+def _nothing_usable(catalogue: Catalogue, skipped: list[Skipped]) -> str:
+    sources = ", ".join(map(str, catalogue.sources[:3]))
+    if not skipped:
+        return f"{sources}: --exclude leaves no clip"
+    if len(skipped) == len(catalogue.entries) == 1:
+        return f"{catalogue.entries[0].file.path}: {skipped[0].reason}"
+    reason = Counter(reason for _, reason in skipped).most_common(1)[0][0]
+    example = next(file for file, cause in skipped if cause == reason)
+    return f"{sources}: none of the {len(skipped):,} files can be used; {example}: {reason}"

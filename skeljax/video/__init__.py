@@ -1,0 +1,1 @@
+"""From the frames of a video or a camera to skeletons."""

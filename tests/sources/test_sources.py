@@ -1,0 +1,197 @@
+import json
+import shutil
+import zipfile
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from skeljax.data.summary import describe, summarize
+from skeljax.errors import SkeljaxError
+from skeljax.formats.options import ReadOptions
+from skeljax.limits import MAX_BYTES
+from skeljax.sources.opening import open_data, read
+from skeljax.sources.patterns import Pattern
+from tests.people import KINECT, person, save, save_ntu, table
+
+OPTIONS = ReadOptions(layout="kinect_v2")
+HEADER = ["path", "label", "subject", "split", "start", "end"]
+MANIFEST = table([HEADER, ["clips/a.npy", "wave", "007", "train", "", ""], ["clips/b.npy", "sit", "é", "test", 2, 5]])
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for index, name in enumerate(["c10/s01_v1", "c10/s01_v2", "c2/s02_v1"]):
+        save(tmp_path / "data" / f"{name}.npy", person(5 + index))
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    save(tmp_path / "clips" / "a.npy", person(6))
+    save(tmp_path / "clips" / "b.npy", person(9))
+    return lambda contents: open_data([save(tmp_path / "list.csv", contents)], OPTIONS)
+
+
+def test_folders_name_classes_in_natural_order(folder):
+    dataset = open_data([folder], OPTIONS)
+    assert (dataset.classes, list(dataset.column("label"))) == (("c2", "c10"), ["c10", "c10", "c2"])
+    assert_array_equal(dataset[2].joints[:, 0], person(7))
+    assert open_data([folder / "c2"], OPTIONS).classes == ()
+
+
+def test_split_folders(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "set" / "Train")
+    shutil.copytree(folder / "c2", tmp_path / "set" / "val" / "c2")
+    infos = open_data([tmp_path / "set"], OPTIONS).infos
+    assert [(info.split, info.label) for info in infos[2:]] == [("train", "c2"), ("validation", "c2")]
+
+
+def test_a_zip_with_stray_files_equals_the_folder(folder, tmp_path, monkeypatch):
+    expected = open_data([folder], OPTIONS).infos
+    archive = shutil.make_archive(str(tmp_path / "packed"), "zip", tmp_path, "data")
+    with zipfile.ZipFile(archive, "a") as packed:
+        for stray in ("__MACOSX/data/c2/._s02_v1.npy", "README.txt", "data/.DS_Store", "data/photo.png"):
+            packed.writestr(stray, "text")
+    dataset = open_data([archive], OPTIONS)
+    assert (dataset.infos, dataset.skipped) == (expected, ())
+    assert len(read(f"{archive}/data/c2/s02_v1.npy", OPTIONS).joints) == 7
+    monkeypatch.chdir(folder)
+    assert open_data(["."], OPTIONS).infos == expected
+
+
+def test_stray_files_change_no_label(folder, tmp_path):
+    expected = open_data([folder], OPTIONS).infos
+    save(tmp_path / "notes.txt", "recorded in May")
+    assert open_data([tmp_path], OPTIONS).infos == expected
+
+
+def test_a_pattern_gives_subjects_views_and_performances(folder):
+    save(folder / "c2" / "other.npy", person(3))
+    dataset = open_data(
+        [folder], ReadOptions("kinect_v2", names=r"c{label}\S{subject}_v{view}", class_names=("a", "b"))
+    )
+    assert [(i.label, i.subject, i.view) for i in dataset.infos] == [
+        ("10", "1", "1"),
+        ("10", "1", "2"),
+        ("b", "2", "1"),
+    ]
+    assert dataset.infos[0].performance == dataset.infos[1].performance != dataset.infos[2].performance
+    assert [skipped.file for skipped in dataset.skipped] == ["c2/other.npy"]
+
+
+def test_an_ambiguous_pattern_is_refused():
+    with pytest.raises(SkeljaxError, match="fits both"):
+        Pattern("{label}_{subject}.npy").match("sit_down_anna.npy")
+    assert Pattern("{label}_{subject:w}.npy").match("sit_down_anna.npy").label == "sit_down"
+
+
+def test_files_keep_the_order_given_and_get_unique_names(folder, tmp_path):
+    other = save(tmp_path / "s02_v1.npy", person(3))
+    dataset = open_data([folder / "c2" / "s02_v1.npy", folder / "c10" / "s01_v1.npy", other], assume=KINECT)
+    assert list(dataset.column("name")) == ["s02_v1.npy", "s01_v1.npy", "s02_v1.npy~2"]
+    assert (dataset.classes, list(dataset.extents["frames"])) == ((), [7, 5, 3])
+
+
+def test_ntu_with_the_makers_list_and_a_cut_off_file(tmp_path):
+    for name in ("S001C001P001R001A010", "S001C002P001R001A002", "S002C001P003R001A001", "S002C001P003R001A005"):
+        path = save_ntu(tmp_path, name)
+    save(path, path.read_bytes()[:900])
+    listed = save(
+        tmp_path / "missing.txt", "1 of the samples is missing.\r\nIgnore it.\r\n\r\nS002C001P003R001A001\r\n"
+    )
+    dataset = open_data([tmp_path], ReadOptions(exclude=str(listed)))
+    assert (dataset.corpus, dataset.classes) == ("ntu", ("eat meal/snack", "clapping"))
+    summary = json.loads(json.dumps(summarize(dataset)))
+    assert (summary["clips"], summary["views"], summary["frames"]["median"]) == (2, {"1": 1, "2": 1}, 8)
+    assert summary["duplicates"] == [["S001C001P001R001A010", "S001C002P001R001A002"]]
+    assert [(skipped["file"], "cut off" in skipped["reason"]) for skipped in summary["skipped"]] == [(path.name, True)]
+    assert path.name in describe(summary)
+
+
+@pytest.mark.parametrize(
+    "line", ["c2/s02_v1.npy", r"c2\s02_v1.npy", "s02_v1", "S02_V1.npy", "/home/data/c2/s02_v1.npy"]
+)
+def test_ways_to_exclude_a_clip(folder, tmp_path, line):
+    dataset = open_data([folder], ReadOptions("kinect_v2", exclude=str(save(tmp_path / "list.txt", line))))
+    assert (len(dataset), dataset.classes) == (2, ("c10",))
+
+
+def test_sources_that_give_nothing(folder, tmp_path):
+    (tmp_path / "empty").mkdir()
+    with (tmp_path / "huge.npy").open("wb") as huge:
+        huge.truncate(MAX_BYTES + 1)
+    cases = {
+        "absent": "no such file",
+        "empty": "holds no recordings",
+        "data": "none of the 3 files.*--layout",
+        "huge.npy": "513 MiB are over the limit",
+        save(tmp_path / "cut.zip", b"PK\x03\x04").name: "not a readable zip",
+    }
+    for name, cause in cases.items():
+        with pytest.raises(SkeljaxError, match=cause):
+            open_data([tmp_path / name])
+
+
+def test_layouts_are_not_mixed(tmp_path):
+    with pytest.raises(SkeljaxError, match="one layout"):
+        open_data([save_ntu(tmp_path, "a"), save(tmp_path / "b.npy", person())], ReadOptions("openpose_body25"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MANIFEST,
+        "\ufeff" + MANIFEST.replace(",", ";").replace("\n", "\r\n;;;;;\r\n").replace("/", "\\"),
+        "Our study\n\n" + MANIFEST.replace("path,label", " Path , LABEL").replace("train", "Train"),
+        MANIFEST.replace("2,5", "2.0,5.0").replace("train,,", "train").replace(",", "\t"),
+    ],
+    ids=range(4),
+)
+def test_manifests_as_people_save_them(manifest, text):
+    dataset = manifest(text)
+    found = [(i.name, i.label, i.subject, i.split, i.recording) for i in dataset.infos]
+    assert found == [
+        ("clips/a.npy", "wave", "007", "train", ""),
+        ("clips/b.npy#2-5", "sit", "é", "test", "clips/b.npy"),
+    ]
+    assert_array_equal(dataset[1].joints[:, 0], person(9)[2:5])
+    assert_array_equal(dataset.recording("clips/b.npy").joints[:, 0], person(9))
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (MANIFEST.replace("b.npy", "c.npy"), "line 3: no file 'clips/c.npy'"),
+        (MANIFEST.replace("2,5", "2,10"), "line 3: .* outside its recording of 9 frames"),
+        (MANIFEST.replace("2,5", "5,5"), "line 3: .* empty"),
+        (MANIFEST.replace("2,5", "-1,5"), "line 3: start is '-1'"),
+        (MANIFEST.replace("test", "dev"), "line 3: the split is 'dev'"),
+        (MANIFEST.replace("label", "class"), "needs a column named label"),
+        (MANIFEST.replace("path", "file"), "named path"),
+        (MANIFEST.replace("train,,", "train,1,2,3"), "line 2: more cells"),
+        (MANIFEST.encode("cp1252"), "UTF-8"),
+        (table([HEADER]), "lists no"),
+    ],
+    ids=range(10),
+)
+def test_faults_in_a_manifest_name_their_line(manifest, contents, cause):
+    with pytest.raises(SkeljaxError, match=cause):
+        manifest(contents)
+
+
+def test_spellings_that_differ_in_case_or_composition_are_one(manifest):
+    rows = [["clips/a.npy", "Wave", "Zo\xeb"], ["clips/b.npy", "wave", "zoe\u0308"], ["clips/b.npy", "wave", "Zo\xeb"]]
+    dataset = manifest(table([HEADER[:3], *rows]))
+    assert (dataset.classes, set(dataset.column("subject"))) == (("wave",), {"Zo\xeb"})
+
+
+def test_segments_count_rows_through_trimming_and_gaps(manifest, tmp_path):
+    joints, numbers = person(20), [*range(8), *range(13, 20)]
+    rows = [[n, *(joints[n] * (n > 1)).ravel()] for n in numbers]
+    save(tmp_path / "long.csv", table([["frame", *(f"{j}_{axis}" for j in KINECT.joints for axis in "xyz")], *rows]))
+    dataset = manifest(
+        table([["path", "label", "start", "end"], *(["long.csv", "a", *s] for s in [(0, 4), (8, 11), (0, 2)])])
+    )
+    assert_array_equal(dataset[0].joints[:, 0], joints[2:4])
+    assert_array_equal(dataset[1].joints[:, 0], joints[13:16])
+    assert (len(dataset.poses), [skipped.file for skipped in dataset.skipped]) == (18, ["long.csv#0-2"])
