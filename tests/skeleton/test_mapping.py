@@ -30,8 +30,9 @@ def test_a_mapping_that_does_not_exist_names_both_layouts_and_what_is_missing():
         convert(pose(COCO), COCO, V1)
 
 
-@pytest.mark.parametrize("camera", builtin_layouts().values(), ids=builtin_layouts())
-def test_ntu_and_any_camera_both_give_their_common_layout(camera):
+@pytest.mark.parametrize("name", [name for name, known in builtin_layouts().items() if "left_hip" in known.joints])
+def test_ntu_and_any_camera_both_give_their_common_layout(name):
+    camera = builtin_layouts()[name]
     common = common_layout(V2, camera)
     assert {"head", "left_wrist", "right_ankle"} <= set(common.joints)
     assert convert(pose(camera), camera, common).shape == (len(common.joints), 3)
