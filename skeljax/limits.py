@@ -12,7 +12,7 @@ MAX_CELLS = 150_000_000  # of a table
 MAX_JSON_VALUES = 30_000_000  # each becomes a Python object
 SLOWEST, FASTEST = 0.01, 10_000  # frames a second
 MAX_BYTES = 512 * 2**20  # inflated
-MAX_PICKLE_BYTES = 4 * 2**30  # a pickle holds a whole data set
+MAX_DATA_SET_BYTES = 4 * 2**30  # of a file that holds a whole data set
 
 
 def check_shape(frames: float, bodies: int = 1, joints: int = 1) -> None:

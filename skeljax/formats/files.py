@@ -15,6 +15,8 @@ class File(NamedTuple):
     size: int  # inflated
     stamp: int  # changes when the contents do
     archive: str = ""  # the zip that holds it
+    frames: tuple["File", ...] = ()  # where it stands for a clip that has a file for each frame
+    labels: "File | None" = None  # the file beside a data set that labels its clips
 
     @property
     def name(self) -> str:
@@ -22,6 +24,8 @@ class File(NamedTuple):
 
     @property
     def suffix(self) -> str:
+        if self.frames:
+            return self.frames[0].suffix
         return "." + self.name.rpartition(".")[2].lower()
 
 

@@ -29,6 +29,8 @@ class ReadOptions:
     axes: tuple[str, ...] = option((), "An array's axes, if not frames,[bodies,]joints,channels.")
     image_size: str | None = option(None, "WIDTHxHEIGHT in pixels, where coordinates are fractions of the image.")
     pickle_split: str | None = option(None, "Which split of a pyskl pickle is the given one, such as xsub.")
+    pose_model: str | None = option(None, "Pose estimator for videos: a .task bundle, or a folder of .tflite files.")
+    max_people: int = option(4, "The most people to follow at once in a video.")
 
     def __post_init__(self) -> None:
         if problem := self._problem():
@@ -49,6 +51,8 @@ class ReadOptions:
         for name, least in (("leading_columns", 0), ("values_per_joint", 2), ("bodies", 1)):
             if (value := getattr(self, name)) is not None and value < least:
                 return f"--{name} must be at least {least}, not {value}"
+        if not 1 <= self.max_people <= 16:
+            return f"--max_people must be from 1 to 16, not {self.max_people}"
         if self.time_unit not in (None, "frames", *SECONDS):
             return f"--time_unit must be one of {', '.join(SECONDS)} or frames, not {self.time_unit}"
         if self.axes and sorted(self.axes) not in (_AXES[1:], _AXES):

@@ -13,6 +13,7 @@ import numpy as np
 
 from skeljax.errors import SkeljaxError, Skipped, readable
 from skeljax.formats.corpora import ntu_info
+from skeljax.formats.handle import Handle
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.values import from_array, require_layout
 from skeljax.names import SPLITS
@@ -23,8 +24,9 @@ from skeljax.skeleton.recording import Recording
 logger = logging.getLogger(__name__)
 
 
-def parse_pickle(stream: IO[bytes], layout: Layout | None, options: ReadOptions) -> Iterator[Recording | Skipped]:
-    with readable("pyskl pickle"):
+def parse_pickle(handle: Handle) -> Iterator[Recording | Skipped]:
+    layout, options = handle.layout, handle.options
+    with readable("pyskl pickle"), handle.open() as stream:
         _check_claims(stream)
         contents = _Unpickler(stream, encoding="latin1").load()
         annotations = contents.get("annotations") if isinstance(contents, dict) else contents

@@ -1,73 +1,130 @@
-"""One reader for each format. To add a format, write its `parse_` function and name its suffix in `_PARSERS`."""
+"""The table of formats, and reading any file by it. A new format is one module and one row of `FORMATS`."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+import importlib.util
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from skeljax.errors import SkeljaxError, Skipped, readable
 from skeljax.formats.arrays import parse_mat, parse_npy, parse_npz
 from skeljax.formats.corpora import ntu_info
 from skeljax.formats.documents import parse_json, parse_json_lines
 from skeljax.formats.files import File, Files
+from skeljax.formats.handle import Handle, Parsed, Parser, from_bytes
 from skeljax.formats.ntu import parse_skeleton
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.pickles import parse_pickle
 from skeljax.formats.tables.text import parse_table
-from skeljax.limits import MAX_PICKLE_BYTES, check_size
+from skeljax.limits import MAX_BYTES, MAX_DATA_SET_BYTES, check_size
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.recording import Recording
 
+
+class Format(NamedTuple):
+    """A kind of file.
+
+    Attributes:
+        suffixes: What its names end in, in lower case.
+        parse: Makes a recording, or those of a data set, from one file.
+        max_bytes: The largest file that is read.
+        needs: The modules that `parse` imports from an optional extra.
+        extra: The name of that extra.
+        states_layout: Whether every such file does, so that no option changes how its joints are read.
+        data_sets: Whether one file may hold a whole data set.
+    """
+
+    suffixes: tuple[str, ...]
+    parse: Parser
+    max_bytes: int = MAX_BYTES
+    needs: tuple[str, ...] = ()
+    extra: str = "formats"
+    states_layout: bool = False
+    data_sets: bool = False
+
+
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 PICKLE_SUFFIXES = (".pkl", ".pickle")
-_PARSERS: dict[str, Callable[[bytes, Layout | None, ReadOptions], Recording]] = {
-    ".skeleton": lambda data, *_: parse_skeleton(data),
-    ".npy": parse_npy,
-    ".npz": parse_npz,
-    ".mat": parse_mat,
-    ".json": parse_json,
-    ".jsonl": parse_json_lines,
-    **dict.fromkeys(TABLE_SUFFIXES, parse_table),
-}
-SUFFIXES = (*_PARSERS, *PICKLE_SUFFIXES)
+FORMATS = (
+    Format((".skeleton",), lambda handle: parse_skeleton(handle.read()), states_layout=True),
+    Format(TABLE_SUFFIXES, from_bytes(parse_table)),
+    Format((".json",), from_bytes(parse_json)),
+    Format((".jsonl",), from_bytes(parse_json_lines)),
+    Format((".npy",), from_bytes(parse_npy)),
+    Format((".npz",), from_bytes(parse_npz)),
+    Format((".mat",), from_bytes(parse_mat)),
+    Format(PICKLE_SUFFIXES, parse_pickle, MAX_DATA_SET_BYTES, data_sets=True),
+)
+_BY_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
+SUFFIXES = tuple(_BY_SUFFIX)
+
+_WORKER_BYTES = 16 * 2**20
 
 
 def states_layout(file: File) -> bool:
-    """Whether the file surely does, so that no option changes how its joints are read."""
-    return file.suffix == ".skeleton"
+    """Whether the file surely states its layout, so that no option changes how its joints are read."""
+    return file.suffix in _BY_SUFFIX and _BY_SUFFIX[file.suffix].states_layout
+
+
+def suits_workers(file: File) -> bool:
+    """False for what may be a large data set, which a worker process would hold twice and send back at once."""
+    return file.size < _WORKER_BYTES or file.suffix not in _BY_SUFFIX or not _BY_SUFFIX[file.suffix].data_sets
 
 
 @dataclass(frozen=True)
 class Reader:
-    """The options, and the layout of files that state none."""
+    """Reads files of any format. The message of a fault does not name the file: the caller does.
+
+    Attributes:
+        options: What the user says of the files.
+        layout: The layout of files that state none.
+    """
 
     options: ReadOptions
     layout: Layout | None
 
     @classmethod
     def of(cls, options: ReadOptions, assume: Layout | None = None) -> "Reader":
+        """A reader whose layout is that of `options`, or else `assume`."""
         return cls(options, assume if options.layout is None else load_layout(options.layout))
-
-    def read_all(self, file: File, files: Files) -> Iterator[Recording | Skipped]:
-        """The recording in a file, or each of those in a pickle."""
-        if file.suffix not in PICKLE_SUFFIXES:
-            yield self.read(file, files)
-            return
-        check_size(file.size, MAX_PICKLE_BYTES)
-        with readable(), files.open(file) as stream:
-            yield from parse_pickle(stream, self.layout, self.options)
 
     @property
     def own_options(self) -> ReadOptions:
         """The options that name no other file, and so hold wherever a store or a run is moved."""
-        return dataclasses.replace(self.options, layout=None, exclude=None)
+        return dataclasses.replace(self.options, layout=None, exclude=None, pose_model=None)
+
+    def read_all(self, file: File, files: Files) -> Iterator[Recording | Skipped]:
+        """Every recording in a file.
+
+        One that is the whole file has the file's path in `info.file`. A clip of a data set has none, and has its own
+        `info.name`; if it cannot be read, a `Skipped` takes its place.
+        """
+        with readable():
+            parsed = self._parse(file, files)
+            yield from [_as_whole_file(parsed, file)] if isinstance(parsed, Recording) else parsed
 
     def read(self, file: File, files: Files) -> Recording:
-        """A file of one recording. The message of a fault does not name the file."""
-        if file.suffix not in _PARSERS:
-            raise SkeljaxError(f"not a file of one recording; those end in {', '.join(_PARSERS)}")
-        check_size(file.size)
-        if not (data := files.read(file)):
+        """The recording in a file that holds only one."""
+        recordings = self.read_all(file, files)
+        first = next(recordings, None)
+        if first is None or next(recordings, None) is not None:
+            raise SkeljaxError("a data set, where one recording is needed; `open_data` and `predict` take its clips")
+        if isinstance(first, Skipped):
+            raise SkeljaxError(first.reason)
+        return first
+
+    def _parse(self, file: File, files: Files) -> Parsed:
+        if (kind := _BY_SUFFIX.get(file.suffix)) is None:
+            raise SkeljaxError(f"not a file of recordings; those end in {', '.join(SUFFIXES)}")
+        if not all(map(importlib.util.find_spec, kind.needs)):
+            raise SkeljaxError(f"{file.suffix} files need an extra: pip install 'skeljax[{kind.extra}]'")
+        check_size(file.size, kind.max_bytes)
+        if not file.size:
             raise SkeljaxError("the file is empty")
-        recording = _PARSERS[file.suffix](data, self.layout, self.options)
-        info = ntu_info(file.name)
-        return dataclasses.replace(recording, info=info, corpus="ntu") if info else recording
+        return kind.parse(Handle(file, files, self.layout, self.options, kind.max_bytes))
+
+
+def _as_whole_file(recording: Recording, file: File) -> Recording:
+    ntu = ntu_info(file.name)
+    info = dataclasses.replace(ntu or recording.info, file=file.path)
+    return dataclasses.replace(recording, info=info, corpus="ntu" if ntu else recording.corpus)

@@ -1,7 +1,7 @@
 """From the numbers that a file holds to a `Recording`."""
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Real
 from numpy.typing import ArrayLike
 
 from skeljax.errors import SkeljaxError
@@ -11,9 +11,16 @@ from skeljax.skeleton import Layout, builtin_layouts, load_layout
 from skeljax.skeleton.clip import DEFAULT_FPS
 from skeljax.skeleton.recording import Recording
 
+_FARTHEST = 1e15  # trackers mark a lost joint with the largest float, and squares of such numbers overflow
+
 
 def from_array(
-    array: ArrayLike, layout: str | Layout, fps: float | None = None, options: ReadOptions = DEFAULT_OPTIONS
+    array: ArrayLike,
+    layout: str | Layout,
+    fps: float | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    confidence: ArrayLike | None = None,
 ) -> Recording:
     """An array of (frames, joints, channels) or (frames, bodies, joints, channels), in the layout's own units."""
     values, layout = numeric(array), load_layout(layout)
@@ -29,10 +36,36 @@ def from_array(
         )
     values = values[:, None] if values.ndim == 3 else values
     check_shape(*values.shape[:3])
-    joints, channel = layout.positions(values) * image_scale(layout, options), layout.channels.find("c")
-    stated = values[..., channel].astype(np.float32) if 0 <= channel < values.shape[-1] else None
-    confidence = None if stated is None else np.nan_to_num(stated, nan=1).clip(0, 1)
-    return Recording(joints, layout, fps or options.fps or DEFAULT_FPS, confidence=confidence)
+    joints, channel = to_positions(values, layout) * image_scale(layout, options), layout.channels.find("c")
+    if confidence is None and 0 <= channel < values.shape[-1]:
+        confidence = values[..., channel]
+    sureness = None if confidence is None else _confidence(numeric(confidence), joints.shape[:3])
+    return Recording(joints, layout, fps or options.fps or DEFAULT_FPS, confidence=sureness)
+
+
+def to_positions(
+    values: Real[np.ndarray, "*shape joints channels"], layout: Layout
+) -> Float[np.ndarray, "*shape joints 3"]:
+    """A file's values as float32 positions on the axes of a `Clip`. A joint that is missing becomes NaN.
+
+    Missing means all zeros, not finite or huge.
+    """
+    positions = np.zeros((*values.shape[:-1], 3), np.float32)
+    given, finite = np.zeros(values.shape[:-1], bool), np.ones(values.shape[:-1], bool)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for axis, channel in enumerate("xyz"[: layout.dimensions]):  # NumPy is slow to reduce an axis of length 3
+            value = values[..., layout.channels.index(channel)].astype(np.float32)
+            positions[..., axis] = position = value * layout.scale[axis] + layout.offset[axis]
+            given |= value != 0
+            finite &= np.abs(position) < _FARTHEST
+    positions[~(given & finite)] = np.nan
+    return positions
+
+
+def _confidence(stated: np.ndarray, shape: tuple[int, ...]) -> Float[np.ndarray, "frames slots joints"]:
+    if stated.shape not in (shape, (shape[0], shape[2]) if shape[1] == 1 else shape):
+        raise SkeljaxError(f"the confidence is {stated.shape}, and the joints need {shape}")
+    return np.fmax(np.fmin(stated.reshape(shape), 1), 0).astype(np.float32)  # NaN, for not stated, becomes 1
 
 
 def numeric(array: ArrayLike) -> np.ndarray:

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import pickle
+import types
 
 import numpy as np
 import pytest
@@ -31,6 +32,10 @@ def written(write):
     return stream.getvalue()
 
 
+def in_memory(data, layout, options):
+    return types.SimpleNamespace(open=lambda: io.BytesIO(data), layout=layout, options=options)
+
+
 def pyskl(joints, protocol=4):
     return pickle.dumps([{"frame_dir": "a", "label": np.int64(3), "keypoint": joints.swapaxes(0, 1)}], protocol)
 
@@ -44,7 +49,7 @@ FORMATS = {
         lambda joints: "\n".join(json.dumps({"bodies": [{"joints": b} for b in f]}) for f in joints.tolist()).encode(),
         parse_json_lines,
     ),
-    "pkl": (pyskl, lambda data, *rest: list(parse_pickle(io.BytesIO(data), *rest)).pop()),
+    "pkl": (pyskl, lambda data, *rest: list(parse_pickle(in_memory(data, *rest))).pop()),
 }
 
 
@@ -135,7 +140,7 @@ def test_json_frames_may_be_empty_timed_and_named(tmp_path):
     points = [dict(zip("xyz", joint, strict=True)) for joint in JOINTS[0].tolist()]
     frames = [{"time": 1.0, "bodies": [{"id": 7, "joints": [None, *points[1:]]}]}, {"time": "1.5", "bodies": []}]
     recording = read_recording(save(tmp_path / "a.json", json.dumps(frames)), OPTIONS)
-    assert (recording.ids[0, 0], recording.times.tolist()) == (7, [1, 1.5])
+    assert (recording.ids[0, 0], recording.times.tolist()) == (7, [0, 0.5])
     assert_array_equal(recording.joints[0, 0, 1:], JOINTS[0, 1:])
     ragged = read_recording(save(tmp_path / "b.json", json.dumps([None, JOINTS[0].tolist(), []])), OPTIONS)
     assert np.isnan(ragged.joints).all((1, 2, 3)).tolist() == [True, False, True]
