@@ -9,7 +9,7 @@ from typing import Any
 import skeljax
 from skeljax.cli import printing
 from skeljax.errors import SkeljaxError, naming
-from skeljax.files import check_replaceable
+from skeljax.files import check_replaceable, printable
 from skeljax.skeleton.mapping import joint_map
 
 
@@ -18,6 +18,16 @@ def demo(out: str = "runs/demo") -> None:
 
     skeljax.tune()
     print(printing.comparison(demo(out)))
+
+
+def poses(*sources: str, out: str, **reading: Any) -> int:
+    from skeljax.workflows.poses import poses
+
+    written, skipped = poses(sources, out, **reading)
+    for name, reason in skipped:
+        print(printable(f"skeljax: {name}: {reason}"), file=sys.stderr)
+    print(f"{out}: the poses of {len(written):,} videos, {len(skipped):,} skipped")
+    return 0 if written else 1
 
 
 def prepare(*sources: str, out: str, **reading: Any) -> None:

@@ -56,6 +56,13 @@ COMMANDS = {
     "demo": Command(
         commands.demo, "Train both models on synthetic recordings, with no download.", "[--out=DIR]", (), ("out",), ()
     ),
+    "poses": Command(
+        commands.poses,
+        "Write the skeletons in videos, as an .npz file for each.",
+        "SOURCE... --out=DIR",
+        ("out",),
+        files=_ANY,
+    ),
     "prepare": Command(
         commands.prepare, "Read sources once into a memory-mapped store.", "SOURCE... --out=STORE", ("out",), files=_ANY
     ),

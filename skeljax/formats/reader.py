@@ -16,6 +16,7 @@ from skeljax.formats.ntu import parse_skeleton
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.pickles import parse_pickle
 from skeljax.formats.tables.text import parse_table
+from skeljax.formats.video import MAX_VIDEO_BYTES, VIDEO_SUFFIXES, parse_video
 from skeljax.limits import MAX_BYTES, MAX_DATA_SET_BYTES, check_size
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.recording import Recording
@@ -54,6 +55,7 @@ FORMATS = (
     Format((".npz",), from_bytes(parse_npz)),
     Format((".mat",), from_bytes(parse_mat)),
     Format(PICKLE_SUFFIXES, parse_pickle, MAX_DATA_SET_BYTES, data_sets=True),
+    Format(VIDEO_SUFFIXES, parse_video, MAX_VIDEO_BYTES, states_layout=True),
 )
 _BY_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 SUFFIXES = tuple(_BY_SUFFIX)

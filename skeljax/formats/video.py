@@ -1,13 +1,10 @@
 """Videos, which are read as the poses that are estimated in them."""
 
-import contextlib
 import dataclasses
 import functools
-import io
 import logging
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from jaxtyping import Float
@@ -15,32 +12,27 @@ from jaxtyping import Float
 from skeljax.errors import SkeljaxError, readable
 from skeljax.files import printable
 from skeljax.formats.files import File, Files
+from skeljax.formats.handle import Handle
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.values import from_array
 from skeljax.skeleton.recording import Recording
 from skeljax.video import LAYOUT, require_extra
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm")
+MAX_VIDEO_BYTES = 2**40  # a video is never in memory whole: its frames and their size are what is limited
 
 logger = logging.getLogger(__name__)
 
 
-def parse_video(stream: IO[bytes], options: ReadOptions) -> Recording:
+def parse_video(handle: Handle) -> Recording:
     """The people in a video, with a frame for each of its frames. Their poses come from the cache if they are there.
 
-    Args:
-        stream: The file, which must be seekable.
-        options: Only `pose_model` and `max_people` count, since a video states its own size and clock.
+    Of the options only `pose_model` and `max_people` count, since a video states its own size and clock.
     """
-    require_extra()
-    from skeljax.video.caching import Source, cached_poses
-
-    size = stream.seek(0, io.SEEK_END)
-    stream.seek(0)
-    (path,) = cached_poses([Source(lambda: contextlib.nullcontext(stream), size)], options.pose_model, options.max_people)
+    (path,) = estimate_videos([handle.file], handle.files, handle.options)
     if isinstance(path, SkeljaxError):
         raise path
-    check_poses(path, str(getattr(stream, "name", "a video")))
+    check_poses(path, handle.file.path)
     with readable(f"file of poses, {path}"), np.load(path) as poses:
         values = np.concatenate([poses["joints"], poses["confidence"][..., None]], -1)
         return as_recording(values, poses["times"], poses["image_size"].tolist())

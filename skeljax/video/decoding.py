@@ -79,7 +79,7 @@ class Video:
         return picture if self._turn is None else picture.transpose(self._turn)
 
     def _prepare_decoder(self) -> None:
-        if (decoder := self._stream.codec_context) is None:
+        if (decoder := self._stream.cctx) is None:
             raise SkeljaxError("its codec is unknown; convert it to H.264")
         if decoder.width * decoder.height > MAX_PIXELS:
             raise SkeljaxError(f"its frames of {decoder.width}x{decoder.height} are over the limit of 8K; shrink it")
@@ -116,7 +116,7 @@ def open_video(stream: IO[bytes]) -> Iterator[Video]:
         raise SkeljaxError("the file is empty")
     stream.seek(0)
     try:
-        container = av.open(stream, "r", container_options=_SELF_CONTAINED, metadata_errors="replace")
+        container = av.open(stream, "r", container_options=_SELF_CONTAINED)
     except (av.FFmpegError, OSError):
         raise SkeljaxError("not a video in MP4, MOV, AVI, MKV or WebM, or one cut short before its index") from None
     with container:

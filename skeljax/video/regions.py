@@ -38,7 +38,9 @@ class Region(NamedTuple):
     def crop(self, picture: Image.Image, pixels: int) -> UInt8[np.ndarray, "pixels pixels 3"]:
         """The square, upright and `pixels` wide. What lies outside the picture is black."""
         affine = self._affine(pixels).ravel().tolist()
-        return np.asarray(picture.transform((pixels, pixels), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR))
+        return np.asarray(
+            picture.transform((pixels, pixels), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+        )
 
     def _affine(self, pixels: int) -> Float[np.ndarray, "2 3"]:
         cos, sin = math.cos(self.angle) * self.side, math.sin(self.angle) * self.side
