@@ -3,6 +3,6 @@
 
 def available_cores() -> int:
     """The logical cores left by the affinity mask and by a container's CPU quota."""
-    from joblib import cpu_count  # takes a tenth of a second to import
+    from loky import cpu_count  # imported late, as it loads all of multiprocessing
 
     return int(cpu_count())

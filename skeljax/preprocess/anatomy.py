@@ -7,7 +7,12 @@ from skeljax.skeleton import Layout
 
 
 def find(layout: Layout, *choices: str) -> list[int]:
-    """The first choice that the layout has: one joint such as `neck`, or a left and a right one such as `hip`."""
+    """The first choice that the layout has: one joint such as `neck`, or a left and a right one such as `hip`.
+
+    >>> from skeljax import load_layout
+    >>> find(load_layout("coco"), "pelvis", "hip")
+    [11, 12]
+    """
     for name in choices:
         for names in ([f"left_{name}", f"right_{name}"], [name]):
             if set(names) <= set(layout.joints):
@@ -15,16 +20,31 @@ def find(layout: Layout, *choices: str) -> list[int]:
     return []
 
 
+def middle(layout: Layout) -> list[int]:
+    """The joints whose mean is the body's place: the hips or the nearest thing, and for two hands the wrists."""
+    return find(layout, "hip", "pelvis", "spine", "shoulder") or _loose_wrists(layout) or [layout.root]
+
+
+def sides(layout: Layout) -> list[tuple[int, int]]:
+    """The (left, right) joints that tell which way the body faces: shoulders and hips, or else the first pair.
+
+    Two hands have none, since they move apart and either may be absent.
+    """
+    named = [(pair[0], pair[1]) for name in ("shoulder", "hip") if len(pair := find(layout, name)) == 2]
+    return named or ([] if _loose_wrists(layout) else pairs(layout)[:1])
+
+
 def parents(layout: Layout) -> Int[np.ndarray, " joints"]:
-    """Each joint's parent, the root being its own."""
-    return np.array([joint if parent < 0 else parent for joint, parent in enumerate(layout.parents)])
+    """The joint at the other end of each joint's bone. The root and a `loose` joint have no bone, and are their own."""
+    others = dict(layout.bones)
+    return np.array([others.get(joint, joint) for joint in range(len(layout.joints))])
 
 
 def chains(layout: Layout) -> Bool[np.ndarray, "joints joints"]:
     """Row `j` marks the joints on the way from the root to joint `j`, both included."""
     marked = np.eye(len(layout.joints), dtype=bool)
-    for _ in layout.joints:
-        marked |= marked[parents(layout)]
+    for joint, parent in layout.outwards_from([layout.root]):
+        marked[joint] |= marked[parent]
     return marked
 
 
@@ -51,11 +71,18 @@ def landmarks(layout: Layout) -> list[int]:
     """Six joints that span the body: its middle, head, hands and feet, or those farthest apart along the tree."""
     roles = [("pelvis", "spine"), ("head", "nose"), ("hand", "wrist"), ("ankle", "foot")]
     chosen = [joint for names in roles for joint in find(layout, *names)] or [layout.root]
+    if _loose_wrists(layout):  # alike on both sides, which the search below does not promise
+        chosen += find(layout, "thumb_4") + find(layout, "index_4")
     marked = chains(layout)
     hops = (marked[:, None] ^ marked).sum(-1)
     while len(chosen) < 6:
         chosen.append(int(hops[chosen].min(0).argmax()))
     return chosen[:6]
+
+
+def _loose_wrists(layout: Layout) -> list[int]:
+    wrists = find(layout, "wrist")
+    return wrists if set(wrists) & set(layout.loose) else []
 
 
 def _children(layout: Layout, joint: int) -> list[int]:

@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError
-from skeljax.skeleton.layout import MAX_JOINTS, Layout, builtin_layouts
+from skeljax.skeleton.layout import FROM_FILE, MAX_JOINTS, Layout, builtin_layouts
 from skeljax.skeleton.naming import FINGERS, joint_names
 
 # The channels that a file's x, y and z become, and their signs. Each is a rotation, so nobody is mirrored.
@@ -80,7 +80,7 @@ def layout_of_file(
     layout = _builtin_with(joints, points)
     if layout is None:
         tree, loose = _tree(joints, parents, points)
-        layout = Layout("from_file", joints, tree, loose=loose)
+        layout = Layout(FROM_FILE, joints, tree, loose=loose)
     if up is None and dimensions != layout.dimensions:
         up = "y" if dimensions == 3 else "-y"
     places = {joint: place for place, joint in enumerate(joints)}
@@ -121,7 +121,7 @@ def _builtin_with(joints: tuple[str, ...], points: Float[np.ndarray, "poses join
         raise SkeljaxError(f"give --layout as one of {', '.join(known.name for known in fitting)}")
     hips = points[:, [joints.index("left_hip"), joints.index("right_hip")]].mean(1)
     is_centred = not (np.abs(hips) > 0.05).any()
-    found = next(known for known in fitting if known.centred == is_centred)
+    found = next(known for known in fitting if known.fractions != is_centred)
     return dataclasses.replace(found, name="mediapipe_pixels", fractions=False) if (hips > 3).any() else found
 
 

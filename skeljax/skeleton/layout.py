@@ -3,7 +3,7 @@
 import functools
 import json
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,11 @@ from skeljax.errors import SkeljaxError
 from skeljax.skeleton.builtin import layout_entries
 
 MAX_JOINTS = 1000
+FROM_FILE = "from_file"  # the name of a layout that is made from the names in a file
+_MEDIAPIPE: dict[str, dict[str, Any]] = {
+    "mediapipe_image": {"fractions": True, "centred": "z"},
+    "mediapipe_world": {"centred": "xyz"},
+}
 _FARTHEST = 1e15  # trackers mark a lost joint with the largest float, and squares of such numbers overflow
 
 
@@ -21,12 +26,18 @@ _FARTHEST = 1e15  # trackers mark a lost joint with the largest float, and squar
 class Layout:
     """A tree of named joints. It is hashable, so it can be a static argument of a jitted function.
 
-    `channels` names the values that a file gives for a joint, in order: `x`, `y` (the vertical), `z` and the
-    confidence `c`. A position is `value * scale + offset`, with one scale and one offset for each of x, y and z.
-    A joint whose confidence is below `min_confidence` is mended from other frames; 0 keeps the source's guesses.
-    `fractions` says that x and y are fractions of the image, so that its size is needed. `centred` says that the
-    source keeps the body's middle at the origin, so that travel is absent. `loose` lists the joints whose link to
-    their parent is no bone, as from one hand to the other.
+    Attributes:
+        name: What messages call it.
+        joints: The joints' names, in the file's order.
+        parents: Each joint's parent, and -1 for the root.
+        channels: The values that a file gives for a joint, in order: `x`, `y` (the vertical), `z`, the confidence `c`.
+        scale: For each of x, y and z. A position is `value * scale + offset`.
+        offset: Likewise.
+        min_confidence: A joint that is less sure than this is mended from other frames; 0 keeps the source's guesses.
+        fractions: Whether x and y are fractions of the image, so that its size is needed.
+        centred: The axes, such as `xyz`, that the source measures from the hips, so that they show no travel.
+        loose: The joints whose link to their parent is no bone, as from one hand to the other.
+        derived_trunk: Whether the pelvis, spine and neck are worked out from hips and shoulders, whatever a source has.
     """
 
     name: str
@@ -37,8 +48,9 @@ class Layout:
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     min_confidence: float = field(default=0.3, compare=False)
     fractions: bool = False
-    centred: bool = False
+    centred: str = ""
     loose: tuple[int, ...] = ()
+    derived_trunk: bool = False
 
     def __post_init__(self) -> None:
         if problem := self._tree_problem() or self._axes_problem():
@@ -56,15 +68,20 @@ class Layout:
             values = tuple(map(float, entries.get(key, [default] * 3)))
             return (*values, default) if len(values) == 2 and "z" not in channels else values
 
+        # Format 1 had fewer keys, and knew MediaPipe's two systems by their names.
+        entries = (_MEDIAPIPE.get(str(name), {}) if channels == "xyzc" else {}) | entries
         try:
-            joints = tuple(joint.strip().lower() for joint in entries["joints"])
-            axes = (channels, per_axis("scale", 1), per_axis("offset", 0))
-            least = float(entries.get("min_confidence", cls.min_confidence))
-            # Format 1 had neither key, and knew MediaPipe's two systems by their names.
-            fractions = entries.get("fractions", name == "mediapipe_image" and channels == "xyzc")
-            centred = entries.get("centred", name == "mediapipe_world" and channels == "xyzc")
-            loose = tuple(entries.get("loose", ()))
-            return cls(name, joints, tuple(entries["parents"]), *axes, least, fractions, centred, loose)
+            return cls(
+                name=name,
+                joints=tuple(joint.strip().lower() for joint in entries["joints"]),
+                parents=tuple(entries["parents"]),
+                channels=channels,
+                scale=per_axis("scale", 1),
+                offset=per_axis("offset", 0),
+                min_confidence=float(entries.get("min_confidence", cls.min_confidence)),
+                loose=tuple(entries.get("loose", ())),
+                **{key: entries[key] for key in ("fractions", "centred", "derived_trunk") if key in entries},
+            )
         except (KeyError, TypeError, ValueError, AttributeError):
             raise SkeljaxError(
                 f'layout {name}: expected "joints" as a list of names and "parents", "scale" and "offset" '
@@ -73,10 +90,12 @@ class Layout:
 
     @property
     def dimensions(self) -> int:
+        """2 or 3."""
         return 3 if "z" in self.channels else 2
 
     @property
     def root(self) -> int:
+        """The joint that has no parent."""
         return self.parents.index(-1)
 
     @property
@@ -122,7 +141,8 @@ class Layout:
         return positions
 
     def _tree_problem(self) -> str:
-        count = len(self.joints)
+        if (count := len(self.joints)) > MAX_JOINTS:
+            return f"it has {count:,} joints, which is over the limit of {MAX_JOINTS:,}"
         if len(self.parents) != count:
             return f"it has {count} joints and {len(self.parents)} parents; give one parent for each joint"
         if len(set(self.joints)) != count:
@@ -141,8 +161,12 @@ class Layout:
     def _axes_problem(self) -> str:
         if "".join(sorted(self.channels)) not in ("xy", "xyz", "cxy", "cxyz"):
             return f"channels is {self.channels!r}; use xyz, xy, xyc, xyzc, or those letters in the file's order"
-        if not isinstance(self.fractions, bool) or not isinstance(self.centred, bool):
-            return "fractions and centred must be true or false, without quotes"
+        if not isinstance(self.fractions, bool) or not isinstance(self.derived_trunk, bool):
+            return "fractions and derived_trunk must be true or false, without quotes"
+        if not isinstance(self.centred, str) or self.centred.strip("xyz"):
+            return 'centred must name axes, as "xyz" and "z" do'
+        if not 0 <= self.min_confidence <= 1:
+            return "min_confidence must be from 0 to 1"
         if len(self.scale) != 3 or len(self.offset) != 3:
             return "scale and offset need one number for each axis"
         if not all(self.scale) or not all(map(math.isfinite, self.scale + self.offset)):
@@ -171,7 +195,11 @@ def builtin_layouts() -> dict[str, Layout]:
 
 
 def load_layout(layout: str | Path | Layout) -> Layout:
-    """A built-in layout by its name, or any other from a JSON file."""
+    """A built-in layout by its name, or any other from a JSON file. A `Layout` stays as it is.
+
+    >>> load_layout("kinect_v1").joints[:3]
+    ('pelvis', 'spine', 'neck')
+    """
     if isinstance(layout, Layout):
         return layout
     if builtin := builtin_layouts().get(str(layout).lower()):
@@ -179,7 +207,21 @@ def load_layout(layout: str | Path | Layout) -> Layout:
     path = Path(layout)
     if not path.is_file():
         raise SkeljaxError(f"layout {layout} is neither a file nor one of {', '.join(builtin_layouts())}")
+    return parse_layout(path.read_bytes(), path)
+
+
+def parse_layout(text: bytes, path: Path) -> Layout:
+    """The layout in the text of a JSON file. Its key `like` names a built-in layout that gives what is left out.
+
+    >>> parse_layout(b'{"like": "coco", "channels": "xy"}', Path("mine.json")).channels
+    'xy'
+    """
     try:
-        return Layout.from_dict({"name": path.stem, **json.loads(path.read_bytes())})
-    except (ValueError, TypeError) as error:
+        entries = {**json.loads(text)}
+    except (ValueError, TypeError, RecursionError) as error:
         raise SkeljaxError(f'{path}: expected JSON with "joints" and "parents" ({error})') from None
+    if "like" not in entries:
+        return Layout.from_dict({"name": path.stem} | entries)
+    if (like := str(entries.pop("like")).lower()) not in builtin_layouts():
+        raise SkeljaxError(f'{path}: "like" must be one of {", ".join(builtin_layouts())}')
+    return Layout.from_dict(asdict(builtin_layouts()[like]) | entries)

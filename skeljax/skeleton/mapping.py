@@ -6,39 +6,59 @@ import numpy as np
 from jaxtyping import Float, Shaped
 
 from skeljax.errors import SkeljaxError
-from skeljax.skeleton.layout import Layout
+from skeljax.skeleton.layout import Layout, builtin_layouts
 
-# A joint that a layout lacks, as a weighted mean of others. Later rules may use earlier ones.
-_DERIVED = {
-    "pelvis": {"left_hip": 0.5, "right_hip": 0.5},
-    "neck": {"left_shoulder": 0.5, "right_shoulder": 0.5},
-    "spine_shoulder": {"left_shoulder": 0.5, "right_shoulder": 0.5},
-    "spine": {"pelvis": 0.5, "neck": 0.5},
-    "chest": {"spine": 0.5, "neck": 0.5},
-    "head": {"left_ear": 0.5, "right_ear": 0.5},
+# A joint that a layout lacks, as the mean of others. Later rules may use earlier ones.
+TRUNK = {
+    "pelvis": ("left_hip", "right_hip"),
+    "neck": ("left_shoulder", "right_shoulder"),
+    "spine_shoulder": ("left_shoulder", "right_shoulder"),
+    "spine": ("pelvis", "neck"),
+    "chest": ("spine", "neck"),
 }
+_DERIVED = TRUNK | {"head": ("left_ear", "right_ear")}
+# The points that show a face's expression, and their numbers in MediaPipe's mesh and among the 68 of COCO-WholeBody.
+EXPRESSION = ("upper_lip", "lower_lip", "chin", "left_mouth", "right_mouth", "left_brow", "right_brow")
+_FACE_NUMBERS = {468: (13, 14, 152, 291, 61, 334, 105), 68: (62, 66, 8, 54, 48, 24, 19)}
 
 
-def _available(layout: Layout) -> dict[str, Float[np.ndarray, " joints"]]:
-    """Each joint that the layout has or implies, as weights on its own."""
+def available_joints(layout: Layout, *, derived_trunk: bool = False) -> dict[str, Float[np.ndarray, " joints"]]:
+    """Each joint that the layout has or implies, as weights on its own.
+
+    With `derived_trunk` the layout's own pelvis, spine and neck give way to those that its hips and shoulders imply.
+    """
     weights = dict(zip(layout.joints, np.eye(len(layout.joints), dtype=np.float32), strict=True))
     for name, parts in _DERIVED.items():
-        if name not in weights and parts.keys() <= weights.keys():
-            weights[name] = np.sum([share * weights[part] for part, share in parts.items()], axis=0)
-    return weights
+        if (name not in weights or (derived_trunk and name in TRUNK)) and weights.keys() >= set(parts):
+            weights[name] = np.mean([weights[part] for part in parts], axis=0)
+    numbers = _FACE_NUMBERS.get(len(face_points(layout)), ())
+    points = zip(EXPRESSION, (f"face_{number}" for number in numbers), strict=False)
+    return {name: weights[point] for name, point in points if point in weights} | weights
+
+
+def face_points(layout: Layout) -> set[str]:
+    """The joints that are numbered points of a face."""
+    return {name for name in layout.joints if name.startswith("face_") and name[5:].isdecimal()}
 
 
 @functools.cache
 def joint_map(source: Layout, target: Layout) -> Float[np.ndarray, "target source"]:
-    """The matrix that gives the target's joints from the source's."""
-    weights = _available(source)
+    """The matrix that gives the target's joints from the source's. Refuses a source that lacks some.
+
+    >>> from skeljax import load_layout
+    >>> joint_map(load_layout("kinect_v2"), load_layout("kinect_v1")).shape
+    (20, 25)
+    """
+    weights = available_joints(source, derived_trunk=target.derived_trunk)
     missing = [name for name in target.joints if name not in weights]
     if source.dimensions < target.dimensions:
         missing.insert(0, "depth (z)")
     if missing:
+        listed = ", ".join(missing[:12]) + (f" and {len(missing) - 12} more" if len(missing) > 12 else "")
+        option = source.name if source.name in builtin_layouts() else "FILE, a layout file of these joints"
         raise SkeljaxError(
-            f"layout {source.name} cannot stand in for {target.name}: it lacks {', '.join(missing)}; "
-            f"the model must be trained with --as_layout={source.name}"
+            f"layout {source.name} cannot stand in for {target.name}: it lacks {listed}; "
+            f"the model must be trained with --as_layout={option}"
         )
     return np.stack([weights[name] for name in target.joints])
 
@@ -46,9 +66,12 @@ def joint_map(source: Layout, target: Layout) -> Float[np.ndarray, "target sourc
 def convert(
     joints: Float[np.ndarray, "*shape source 3"], source: Layout, target: Layout
 ) -> Float[np.ndarray, "*shape target 3"]:
-    """The same poses in the target's joints. A 2D target sees them as the camera does."""
-    if source.joints != target.joints or source.dimensions < target.dimensions:
+    """The same poses as the target's sensor would give them: in its joints, flat if it is 2D, centred if it is."""
+    if not _same_points(source, target) or source.dimensions < target.dimensions:
         joints = joint_map(source, target) @ joints
+    if axes := set(target.centred) - set(source.centred):
+        hips = available_joints(target).get("pelvis", np.eye(len(target.joints), dtype=np.float32)[target.root])
+        joints = joints - (hips @ joints)[..., None, :] * np.array([axis in axes for axis in "xyz"])
     return joints * np.array([1, 1, 0], np.float32) if target.dimensions < source.dimensions else joints
 
 
@@ -56,7 +79,7 @@ def convert_confidence(
     confidence: Shaped[np.ndarray, "*shape source"], source: Layout, target: Layout
 ) -> Shaped[np.ndarray, "*shape target"]:
     """The confidence of each of the target's joints: the least among the source's joints that it comes from."""
-    if source.joints == target.joints:
+    if _same_points(source, target):
         return confidence
     parts = [np.flatnonzero(weights) for weights in joint_map(source, target)]
     most = max(map(len, parts))
@@ -73,21 +96,12 @@ def convert_sparse(
     return np.where(missing, np.nan, convert(np.nan_to_num(joints), source, target))
 
 
+def _same_points(source: Layout, target: Layout) -> bool:
+    return source.joints == target.joints and (source.derived_trunk or not target.derived_trunk)
+
+
 def common_layout(data: Layout, camera: Layout) -> Layout:
-    """The camera's joints that the data gives too. A head stands in for a face that the data lacks."""
-    given = _available(data)
-    names = [name for name in camera.joints if name in given]
-    if "head" not in names and "head" in given and "head" in _available(camera) and len(names) < len(camera.joints):
-        names.insert(0, "head")
-    if len(names) < 2:
-        raise SkeljaxError(f"layouts {data.name} and {camera.name} share too few joint names; name the joints alike")
-    root = camera.joints[camera.root] if camera.joints[camera.root] in names else names[0]
+    """`sharing.model_layout`, until its caller has moved."""
+    from skeljax.skeleton.sharing import model_layout
 
-    def parent(name: str) -> int:
-        ancestor = camera.parents[camera.joints.index(name)] if name in camera.joints else -1
-        while ancestor >= 0 and camera.joints[ancestor] not in names:
-            ancestor = camera.parents[ancestor]
-        return -1 if name == root else names.index(camera.joints[ancestor] if ancestor >= 0 else root)
-
-    channels = "xyz"[: min(data.dimensions, camera.dimensions)]
-    return Layout(camera.name, tuple(names), tuple(map(parent, names)), channels)
+    return model_layout(data, camera)

@@ -15,11 +15,14 @@ from skeljax.errors import SkeljaxError, Skipped
 from skeljax.formats.corpora import CLASSES
 from skeljax.formats.files import Files
 from skeljax.formats.reader import Reader
-from skeljax.names import folded, natural, without_zeros
-from skeljax.skeleton import ClipInfo, Layout
+from skeljax.formats.video import estimate_videos
+from skeljax.names import name_key, natural, usual_spellings
+from skeljax.skeleton import ClipInfo
 from skeljax.sources.catalogue import Catalogue
 from skeljax.sources.loading import Loaded, load
+from skeljax.sources.mixing import Stretch, unify_layouts
 from skeljax.sources.patterns import Exclusions
+from skeljax.sources.videos import is_video
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +34,7 @@ def collect(catalogue: Catalogue, reader: Reader, files: Files, streams: Streams
     collector.excluded = sum(
         len(entry.segments) or 1 for entry in catalogue.entries if entry.name in catalogue.exclusions
     )
+    list(estimate_videos([entry.file for entry in entries if is_video(entry.file)], files, reader.options))
     size = sum(entry.file.size for entry in entries)
     with (
         tqdm(total=size, desc="reading", unit="B", unit_scale=True, delay=1, leave=False, disable=None) as bar,
@@ -51,6 +55,7 @@ def collect(catalogue: Catalogue, reader: Reader, files: Files, streams: Streams
 
 
 def excluded(info: ClipInfo, exclusions: Exclusions) -> bool:
+    """Whether the exclusions name the clip, or the recording that it is cut from."""
     return info.name in exclusions or info.recording in exclusions
 
 
@@ -62,7 +67,7 @@ class _Collector:
     skipped: list[Skipped]
     excluded: int = 0
     rows: int = 0
-    layout: Layout | None = None
+    stretches: list[Stretch] = dataclasses.field(default_factory=list)
     infos: dict[str, ClipInfo] = dataclasses.field(default_factory=dict)
     extents: list[Extent] = dataclasses.field(default_factory=list)
     recordings: dict[str, Extent] = dataclasses.field(default_factory=dict)
@@ -75,13 +80,13 @@ class _Collector:
         self.excluded += len(loaded.clips) - len(clips)
         if not clips:
             return
-        self._check_layout(loaded.layout, clips[0][1].name)
+        self.stretches.append(Stretch(loaded.layout, len(loaded.poses), [info.label for _, info in clips]))
         if recording := clips[0][1].recording:
             recording = self._unique(recording) if recording in self.recordings else recording
             self.recordings[recording] = loaded.whole._replace(offset=self.rows)
         for extent, info in clips:
             name = self._unique(info.name) if info.name in self.infos else info.name
-            label = self.class_names.get(without_zeros(info.label), info.label)
+            label = self.class_names.get(name_key(info.label), info.label)
             if (name, label, recording) != (info.name, info.label, info.recording):
                 info = dataclasses.replace(info, name=name, label=label, recording=recording)
             self.infos[name] = info
@@ -93,17 +98,17 @@ class _Collector:
         self.read_as[loaded.read_as] += 1
 
     def dataset(self) -> Dataset:
-        assert self.layout is not None
+        layout = unify_layouts(self.stretches, self.streams)
         corpus = next(iter(self.corpora)) if len(self.corpora) == 1 else ""
         infos = _spelled_alike(list(self.infos.values()))
         labels = {info.label for info in infos} - {""}
         known = [label for label in (*self.class_names.values(), *CLASSES.get(corpus, ())) if label in labels]
         return Dataset(
-            poses=np.empty((0, len(self.layout.joints), 3), np.float32),
-            marks=np.empty((0, len(self.layout.joints)), np.uint8),
+            poses=np.empty((0, len(layout.joints), 3), np.float32),
+            marks=np.empty((0, len(layout.joints)), np.uint8),
             extents=np.array(self.extents, EXTENT),
             infos=infos,
-            layout=self.layout,
+            layout=layout,
             classes=tuple(dict.fromkeys([*known, *sorted(labels, key=natural)])),
             recordings=self.recordings,
             skipped=tuple(self.skipped),
@@ -116,21 +121,11 @@ class _Collector:
         numbered = f"{name}~{self.repeats[name] + 1}"
         return self._unique(name) if numbered in self.infos or numbered in self.recordings else numbered
 
-    def _check_layout(self, layout: Layout, name: str) -> None:
-        self.layout = self.layout or layout
-        if layout != self.layout:
-            raise SkeljaxError(
-                f"{name} has the layout {layout.name} and {next(iter(self.infos))} has {self.layout.name}; "
-                "a data set has one layout, so read them apart"
-            )
-
 
 def _spelled_alike(infos: list[ClipInfo]) -> list[ClipInfo]:
     """`Anna` and `anna` are one person, who must not be on both sides of a split. The commoner spelling stays."""
     for field in ("label", "subject", "view", "setup", "fold"):
-        usual: dict[str, str] = {}
-        texts = Counter(getattr(info, field) for info in infos).most_common()
-        changes = {text: same for text, _ in texts if (same := usual.setdefault(folded(text), text)) != text}
+        changes = usual_spellings(getattr(info, field) for info in infos)
         for text, spelling in changes.items():
             logger.info("The %s %r is taken as %r", field, text, spelling)
         infos = [

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import dataclasses
 import functools
 import multiprocessing
 import os
@@ -12,10 +13,11 @@ from multiprocessing.connection import Connection
 from skeljax.cores import available_cores
 from skeljax.errors import SkeljaxError, Skipped
 from skeljax.formats.files import Files
-from skeljax.formats.reader import PICKLE_SUFFIXES, Reader
+from skeljax.formats.reader import Reader, suits_workers
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.cutting import Loaded, cut_clips
 from skeljax.sources.manifest import Entry
+from skeljax.sources.videos import is_video
 
 PARALLEL_BYTES = 32 * 2**20  # less than this is read before workers would have started
 TASK_BYTES = 8 * 2**20
@@ -26,12 +28,11 @@ Result = Loaded | Skipped | int  # a number is progress: so many bytes of the so
 
 
 def load(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result, None, None]:
-    """What the entries hold, in their order."""
+    """What the entries hold, in their order. The poses of videos should be in the cache by now."""
     size = sum(entry.file.size for entry in entries)
     tasks = _tasks(entries)
-    # A worker would hold a pickle twice over, and send all of it back at once.
-    pickles = any(entry.file.suffix in PICKLE_SUFFIXES for entry in entries)
-    if size < PARALLEL_BYTES or len(tasks) == 1 or pickles or (cores := available_cores()) == 1:
+    suited = all(suits_workers(entry.file) and not is_video(entry.file) for entry in entries)
+    if size < PARALLEL_BYTES or len(tasks) == 1 or not suited or (cores := available_cores()) == 1:
         return _load_here(entries, reader, files)
     return _load_in_workers(tasks, reader, min(cores, len(tasks), MAX_WORKERS))
 
@@ -50,7 +51,7 @@ def _tasks(entries: list[Entry]) -> list[list[Entry]]:
 
 def _load_in_workers(tasks: list[list[Entry]], reader: Reader, workers: int) -> Generator[Result, None, None]:
     # Unlike the standard library's pool, loky's neither forks nor runs the user's script again.
-    from joblib.externals import loky
+    import loky
 
     lifeline, held = multiprocessing.Pipe(duplex=False)
     one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -99,6 +100,7 @@ def _load_here(entries: list[Entry], reader: Reader, files: Files) -> Generator[
 
 
 def _read(entry: Entry, reader: Reader, files: Files) -> Iterator[Recording | Skipped]:
+    reader = dataclasses.replace(reader, layout=entry.layout) if entry.layout else reader
     try:
         yield from reader.read_all(entry.file, files)
     except SkeljaxError as error:

@@ -8,21 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from skeljax.cache import cache_folder
 from skeljax.cleaning.clean import clean
 from skeljax.data import store
 from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError, naming
-from skeljax.files import digest
 from skeljax.formats.files import Files
+from skeljax.formats.finding import find_recording
 from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
-from skeljax.formats.reader import Reader, states_layout
+from skeljax.formats.reader import Reader
+from skeljax.names import name_key
 from skeljax.skeleton import Clip, ClipInfo, Layout
-from skeljax.skeleton.clip import DEFAULT_FPS, merge
+from skeljax.skeleton.clip import merge
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.catalogue import Catalogue, list_sources
 from skeljax.sources.collecting import collect, excluded
-from skeljax.sources.patterns import Exclusions
+from skeljax.sources.patterns import Exclusions, Pattern
+from skeljax.sources.stores import cached_store, stamp_of, up_to_date_store
 
 logger = logging.getLogger(__name__)
 
@@ -32,22 +33,42 @@ Sources = str | Path | Sequence[str | Path]
 
 
 def read_recording(
-    path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, *, assume: Layout | None = None
+    path: str | Path,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    assume: Layout | None = None,
+    files: Files | None = None,
 ) -> Recording:
-    """One file, which may lie in a zip, as it is. `assume` is the layout if neither file nor options state one."""
+    """One recording as its file has it, with whatever its path says under `options.names`.
+
+    Args:
+        path: A file, which may lie in a zip, or a folder with a file for each frame.
+        options: How to read it. A path that does not fit `options.names` is read all the same.
+        assume: The layout if neither the file nor the options state one.
+        files: Keeps zips open from one call to the next.
+    """
     reader = Reader.of(options, assume)
-    with Files() as files:
-        file = files.find(path)
+    with contextlib.nullcontext(files) if files else Files() as opened:
+        file = find_recording(path, opened)
         with naming(path):
             if file is None:
                 raise SkeljaxError("a folder, where one file is needed" if Path(path).is_dir() else "no such file")
-            recording = reader.read(file, files)
-    return dataclasses.replace(recording, info=merge(recording.info, ClipInfo(file.name, file=file.path)))
+            recording = reader.read(file, opened)
+    stated = Pattern(options.names).match_if_plain(Path(file.path).absolute().as_posix()) if options.names else None
+    info = merge(stated or ClipInfo(), recording.info, ClipInfo(file.name, file=file.path))
+    label = options.numbered_classes().get(name_key(info.label), info.label)
+    return dataclasses.replace(recording, info=dataclasses.replace(info, label=label))
 
 
-def read(path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, *, assume: Layout | None = None) -> Clip:
-    """One file, cleaned."""
-    recording = read_recording(path, options, assume=assume)
+def read(
+    path: str | Path,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    *,
+    assume: Layout | None = None,
+    files: Files | None = None,
+) -> Clip:
+    """The cleaned clip of `read_recording`, which takes the same arguments."""
+    recording = read_recording(path, options, assume=assume, files=files)
     with naming(path):
         return clean(recording)
 
@@ -59,23 +80,28 @@ def open_data(
     assume: Layout | None = None,
     names_optional: bool = False,
 ) -> Dataset:
-    """The clips in files, folders, zips, manifests and pickles, in the order given, or those in one store.
+    """The clips of the sources, in the order given.
 
     Large sources are prepared once into the user's cache, and again whenever a file or an option changes.
-    With `names_optional`, a file that does not fit `options.names` is read all the same.
+
+    Args:
+        sources: Files, folders, zips and manifests, or one store.
+        options: How to read them.
+        assume: A run's layout, for files that state none.
+        names_optional: Whether a file that does not fit `options.names` is read all the same.
     """
     paths, reader = as_paths(sources), Reader.of(options, assume)
     if len(paths) == 1 and store.is_store(paths[0]):
         dataset = store.open_store(paths[0])
         if assume is None:  # a store records how it was read, so a run's reading flags do not apply to it
             _check_prepared_as(paths[0], dataset, reader)
-        return _announced(_without(dataset, options))
+        return _with_skips_logged(_without_excluded(dataset, options))
     with Files() as files:
         catalogue = _catalogue(paths, options, files, names_optional)
         if catalogue.size > IN_MEMORY_BYTES:
             whole = dataclasses.replace(catalogue, exclusions=Exclusions(None))  # one store serves any exclusions
-            return _announced(_without(_cached(whole, reader, files), options))
-        return _announced(store.in_memory(lambda streams: collect(catalogue, reader, files, streams)))
+            return _with_skips_logged(_without_excluded(cached_store(whole, reader, files), options))
+        return _with_skips_logged(store.in_memory(lambda streams: collect(catalogue, reader, files, streams)))
 
 
 def prepare(sources: Sources, out: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Dataset:
@@ -83,16 +109,17 @@ def prepare(sources: Sources, out: str | Path, options: ReadOptions = DEFAULT_OP
     reader, folder = Reader.of(options), Path(out).resolve()
     with Files() as files:
         catalogue = _catalogue(as_paths(sources), options, files)
-        stamp = _stamp(catalogue, reader)
+        stamp = stamp_of(catalogue, reader)
         contents = {path.name for path in folder.glob("*")} - {".DS_Store"}
         if folder.is_file() or contents - set(store.FILES):
             raise SkeljaxError(f"{out} holds something other than a store; choose another --out")
         if contents and store.read_stamp(folder).origin != stamp.origin:
             raise SkeljaxError(f"{out} is a store of other sources; delete it, or choose another --out")
-        return _announced(_up_to_date(folder, stamp, catalogue, reader, files))
+        return _with_skips_logged(up_to_date_store(folder, stamp, catalogue, reader, files))
 
 
 def as_paths(sources: Sources) -> list[Path]:
+    """One source or several as a list of paths, with `~` expanded."""
     paths = [sources] if isinstance(sources, str | Path) else list(sources)
     if not paths or "" in paths:
         raise SkeljaxError("no data is given; name a file, a folder, a zip, a manifest or a store")
@@ -108,48 +135,13 @@ def _catalogue(paths: list[Path], options: ReadOptions, files: Files, names_opti
 def _check_prepared_as(path: Path, dataset: Dataset, reader: Reader) -> None:
     asked, used, usual = map(dataclasses.asdict, (reader.own_options, dataset.options, DEFAULT_OPTIONS))
     differing = [name for name, value in asked.items() if value not in (used[name], usual[name])]
-    differing += ["layout"] * (reader.layout not in (None, dataset.layout))
+    if reader.layout not in (None, dataset.layout):
+        differing.append("layout")
     if differing:
         raise SkeljaxError(f"{path} is a store, so --{differing[0]} comes too late; give it to `prepare`")
 
 
-def _stamp(catalogue: Catalogue, reader: Reader) -> store.Stamp:
-    """The same files give the same stamp however their paths are spelled, and whether or not defaults are."""
-    options = dataclasses.replace(reader.own_options, fps=reader.options.fps or DEFAULT_FPS)
-    layout = reader.layout if any(not states_layout(entry.file) for entry in catalogue.entries) else None
-    files = [
-        (entry.name, entry.file.size, entry.file.stamp, entry.stated, entry.guessed, [s[:3] for s in entry.segments])
-        for entry in catalogue.entries
-    ]
-    contents = (options, layout, sorted(catalogue.exclusions.names), catalogue.skipped, files)
-    origin = [path.resolve() for path in catalogue.sources]
-    return store.Stamp(digest(ascii(origin).encode()), digest(ascii(contents).encode()))
-
-
-def _cached(catalogue: Catalogue, reader: Reader, files: Files) -> Dataset:
-    """The cache has one store for each list of sources, so a new one takes the place of what it supersedes."""
-    stamp = _stamp(catalogue, reader)
-    try:
-        folder = cache_folder("stores") / stamp.origin
-    except OSError as error:
-        raise SkeljaxError(f"{error.filename}: {error.strerror}; set SKELJAX_CACHE to a writable folder") from None
-    return _up_to_date(folder, stamp, catalogue, reader, files)
-
-
-def _up_to_date(folder: Path, stamp: store.Stamp, catalogue: Catalogue, reader: Reader, files: Files) -> Dataset:
-    with contextlib.suppress(SkeljaxError):  # absent or damaged: it is made anew
-        if store.read_stamp(folder) == stamp:
-            dataset = store.open_store(folder)
-            logger.info("Using the store %s (%.0f MB), which is up to date", folder, dataset.poses.nbytes / 1e6)
-            return dataset
-    logger.info("Preparing %d files (%.0f MB)", len(catalogue.entries), catalogue.size / 1e6)
-    store.write_store(folder, stamp, lambda streams: collect(catalogue, reader, files, streams))
-    dataset = store.open_store(folder)
-    logger.info("Wrote %d clips to the store %s (%.0f MB)", len(dataset), folder, dataset.poses.nbytes / 1e6)
-    return dataset
-
-
-def _without(dataset: Dataset, options: ReadOptions) -> Dataset:
+def _without_excluded(dataset: Dataset, options: ReadOptions) -> Dataset:
     """A store without the clips that `--exclude` names, as if it had been prepared so."""
     if not options.exclude:
         return dataset
@@ -167,7 +159,7 @@ def _without(dataset: Dataset, options: ReadOptions) -> Dataset:
     )
 
 
-def _announced(dataset: Dataset) -> Dataset:
+def _with_skips_logged(dataset: Dataset) -> Dataset:
     if dataset.skipped:
         logger.info("Skipped %d of the files (`inspect` lists all): %s: %s", len(dataset.skipped), *dataset.skipped[0])
     return dataset

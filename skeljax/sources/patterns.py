@@ -23,12 +23,18 @@ class Pattern:
         if re.search("[{}]", "".join(parts[::3])) or not set(self._fields) & set(STATED_FIELDS):
             raise SkeljaxError(f"--names={text} must have fields in braces, among {', '.join(STATED_FIELDS)}")
         self._depth = text.replace("\\", "/").removeprefix("./").count("/") + 1
-        self._readings = [self._compile(parts, "+?"), self._compile(parts, "+")]
+        self._regexes = [self._compile(parts, "+?"), self._compile(parts, "+")]
 
     def match(self, path: str) -> ClipInfo | None:
+        """What the pattern says of a path, or None if it does not fit. A path that fits in two ways is refused.
+
+        >>> info = Pattern("{label}/s{subject}_{take}").match("data/wave/s07_2.csv")
+        >>> info.label, info.subject
+        ('wave', '7')
+        """
         tail = "/".join(path.split("/")[-self._depth :])
         for candidate in (tail.rpartition(".")[0], tail):
-            shortest, longest = (reading.fullmatch(candidate) for reading in self._readings)
+            shortest, longest = (regex.fullmatch(candidate) for regex in self._regexes)
             if shortest and longest:
                 one, other = self._info(shortest), self._info(longest)
                 if any(
@@ -40,6 +46,13 @@ class Pattern:
                     )
                 return one
         return None
+
+    def match_if_plain(self, path: str) -> ClipInfo | None:
+        """`match` for a file that need not follow the pattern: None where that would refuse."""
+        try:
+            return self.match(path)
+        except SkeljaxError:
+            return None
 
     def _info(self, match: re.Match[str]) -> ClipInfo:
         values = dict(zip(self._fields, map(without_zeros, match.groups()), strict=True))

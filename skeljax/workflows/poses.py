@@ -38,7 +38,7 @@ def poses(sources: Sources, out: str | Path, **options: Any) -> Written:
     """
     (reading,) = from_keywords(options, ReadOptions)
     with Files() as files:
-        catalogue = list_sources(as_paths(sources), reading, files)
+        catalogue = list_sources(as_paths(sources), reading, files, all_videos=True)
         entries = [entry for entry in catalogue.entries if entry.name not in catalogue.exclusions]
         videos = list({entry.file: entry for entry in entries if entry.file.suffix in VIDEO_SUFFIXES}.values())
         if not videos:

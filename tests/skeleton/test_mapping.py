@@ -3,7 +3,8 @@ import pytest
 
 from skeljax import SkeljaxError, load_layout
 from skeljax.skeleton import builtin_layouts
-from skeljax.skeleton.mapping import common_layout, convert, convert_sparse
+from skeljax.skeleton.mapping import convert, convert_sparse
+from skeljax.skeleton.sharing import common_layout
 
 V1, V2, COCO, WORLD = map(load_layout, ("kinect_v1", "kinect_v2", "coco", "mediapipe_world"))
 

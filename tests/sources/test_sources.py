@@ -7,10 +7,13 @@ from numpy.testing import assert_array_equal
 
 from skeljax.data.summary import describe, summarize
 from skeljax.errors import SkeljaxError
+from skeljax.formats.files import File, Files
 from skeljax.formats.options import ReadOptions
 from skeljax.limits import MAX_BYTES
+from skeljax.sources.manifest import read_manifest
 from skeljax.sources.opening import open_data, read
 from skeljax.sources.patterns import Pattern
+from skeljax.sources.videos import without_companion_videos
 from tests.people import KINECT, person, save, save_ntu, table
 
 OPTIONS = ReadOptions(layout="kinect_v2")
@@ -132,11 +135,6 @@ def test_sources_that_give_nothing(folder, tmp_path):
             open_data([tmp_path / name])
 
 
-def test_layouts_are_not_mixed(tmp_path):
-    with pytest.raises(SkeljaxError, match="one layout"):
-        open_data([save_ntu(tmp_path, "a"), save(tmp_path / "b.npy", person())], ReadOptions("openpose_body25"))
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -144,8 +142,9 @@ def test_layouts_are_not_mixed(tmp_path):
         "\ufeff" + MANIFEST.replace(",", ";").replace("\n", "\r\n;;;;;\r\n").replace("/", "\\"),
         "Our study\n\n" + MANIFEST.replace("path,label", " Path , LABEL").replace("train", "Train"),
         MANIFEST.replace("2,5", "2.0,5.0").replace("train,,", "train").replace(",", "\t"),
+        MANIFEST.replace("subject", "SubjectID").replace("start,end", "start_frame,Frame End,start_time,note_person"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_manifests_as_people_save_them(manifest, text):
     dataset = manifest(text)
@@ -171,8 +170,14 @@ def test_manifests_as_people_save_them(manifest, text):
         (MANIFEST.replace("train,,", "train,1,2,3"), "line 2: more cells"),
         (MANIFEST.encode("cp1252"), "UTF-8"),
         (table([HEADER]), "lists no"),
+        (MANIFEST.replace("start,end", "start_time,end_time"), "'start_time' looks like start; .* or start_seconds"),
+        (MANIFEST.replace("end", "last_frame"), "'last_frame' looks like end"),
+        (MANIFEST.replace("subject", "Participant ID"), "looks like subject"),
+        (MANIFEST.replace("subject", "sujbect"), "looks like subject"),
+        (MANIFEST.replace("end", "end_seconds"), "line 3: .* one unit"),
+        (MANIFEST.replace("b.npy", "a.npy").replace("2,5", ","), "line 3: all of clips/a.npy is labelled both"),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_faults_in_a_manifest_name_their_line(manifest, contents, cause):
     with pytest.raises(SkeljaxError, match=cause):
@@ -195,3 +200,68 @@ def test_segments_count_rows_through_trimming_and_gaps(manifest, tmp_path):
     assert_array_equal(dataset[0].joints[:, 0], joints[2:4])
     assert_array_equal(dataset[1].joints[:, 0], joints[13:16])
     assert (len(dataset.poses), [skipped.file for skipped in dataset.skipped]) == (18, ["long.csv#0-2"])
+
+
+def test_spans_in_seconds(tmp_path):
+    save(tmp_path / "a.npy", person(3))
+    rows = "path;label;start (s);end_seconds\na.npy;wave;0,5;1:05.5\na.npy;none;;\n"
+    with Files() as files:
+        spans, whole = read_manifest(files.find(save(tmp_path / "list.csv", rows)), files)
+    assert [(span.start, span.end, span.in_seconds) for span in spans.segments] == [(0.5, 65.5, True)]
+    assert (whole.stated.label, whole.segments) == ("none", ())
+
+
+@pytest.mark.parametrize(
+    ("paths", "names", "expected"),
+    [
+        (["Ann/wave", "Val/wave"], "{subject}/{label}", [("wave", ""), ("wave", "")]),
+        (["Test/wave", "Val/wave"], "{subject}/{label}", [("wave", ""), ("wave", "")]),
+        (["Ann/wave/1", "Val/wave/1"], "{label}/{take}", [("wave", ""), ("wave", "")]),
+        (["training/1", "wave/1"], None, [("training", ""), ("wave", "")]),
+        (["test/wave/1", "wave/1"], None, [("wave", "test"), ("wave", "")]),
+        (["test/wave", "train/wave"], "{label}", [("wave", "test"), ("wave", "train")]),
+    ],
+)
+def test_a_person_or_class_named_like_a_split_is_none(tmp_path, paths, names, expected):
+    for path in paths:
+        save(tmp_path / f"{path}.npy", person(3))
+    infos = open_data(tmp_path, ReadOptions("kinect_v2", names=names)).infos
+    assert [(info.label, info.split) for info in infos] == expected
+
+
+def test_clips_named_like_notes_are_read(tmp_path):
+    save(tmp_path / "license-1.npy", person(3))
+    save(tmp_path / "copying.txt", table(person(3).reshape(3, -1)))
+    save(tmp_path / "LICENSE-MIT.txt", "Copyright 2020. Permission is granted to anyone.")
+    dataset = open_data(tmp_path, OPTIONS)
+    assert (list(dataset.column("name")), dataset.skipped) == (["copying.txt", "license-1.npy"], ())
+
+
+def test_a_layout_file_in_a_source_is_used_unasked(folder, tmp_path):
+    expected = open_data(folder, OPTIONS)[0].joints
+    save(folder / "layout.json", json.dumps({"like": "kinect_v2", "scale": [2, 2, 2]}))
+    for source in (folder, shutil.make_archive(str(tmp_path / "packed"), "zip", tmp_path, "data")):
+        dataset = open_data(source)
+        assert (len(dataset), dataset.skipped) == (3, ())
+        assert_array_equal(dataset[0].joints, 2 * expected)
+        assert_array_equal(open_data(source, OPTIONS)[0].joints, expected)
+
+
+def test_one_file_is_described_by_its_path(folder):
+    options = ReadOptions("kinect_v2", names="c{label}/s{subject}_v{view}", class_names=("a", "b"))
+    info = read(folder / "c2" / "s02_v1.npy", options).info
+    assert (info.name, info.label, info.subject) == ("s02_v1.npy", "b", "2")
+    assert read(save(folder / "other.npy", person(3)), options).info.label == ""
+
+
+@pytest.mark.parametrize(
+    ("names", "layout", "kept"),
+    [
+        ("a.mp4 a.npz b.mp4", None, "a.npz b.mp4"),
+        ("a_rgb.avi a_skeleton.mat", "kinect_v1", "a_skeleton.mat"),
+        ("a.mp4 b.mp4 c.mp4 notes.csv", None, "a.mp4 b.mp4 c.mp4 notes.csv"),
+    ],
+)
+def test_videos_give_way_to_their_skeletons(names, layout, kept):
+    found = without_companion_videos([File(name, 1, 0) for name in names.split()], ReadOptions(layout))
+    assert [file.path for file in found] == kept.split()
