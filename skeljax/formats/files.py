@@ -100,7 +100,8 @@ def _on_disk(path: str) -> File:
         status = os.stat(path)  # noqa: PTH116
     except OSError:  # a broken link, which is listed as skipped when it is read
         return File(path, 1, 0)
-    return File(path, status.st_size, status.st_mtime_ns)
+    # Files out of an archive share their time, so it alone would not show that two of them have swapped places.
+    return File(path, status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns, status.st_ino)))
 
 
 def _hidden(name: str) -> bool:

@@ -1,13 +1,20 @@
 """What a user says about files that do not say it themselves."""
 
+import dataclasses
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from skeljax.errors import SkeljaxError
 from skeljax.limits import FASTEST, SLOWEST
+from skeljax.names import without_zeros
 from skeljax.options import option
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ticks": 1e-7, "ns": 1e-9}  # in each unit of time
+AXES = ("clips", "frames", "bodies", "joints", "channels", "values")  # `values` is joints and channels in one axis
+_NUMBERED = re.compile(r"(\d{1,9})=(.*)")
+_ROWS = ("frames", "poses")
+_UP_AXES = ("y", "-y", "z", "-z")
 
 
 @dataclass(frozen=True)
@@ -18,15 +25,20 @@ class ReadOptions:
     fps: float | None = option(None, "Frames a second of files that state no rate and have no time column (30).")
     names: str | None = option(None, "What paths say, such as '{label}/s{subject}_v{view}_{take}.csv'.")
     exclude: str | None = option(None, "A text file that names clips to leave out, one a line.")
-    class_names: tuple[str, ...] = option((), "Names for the labels 1, 2, 3...; '0=walk,run' counts from 0.")
+    class_names: tuple[str, ...] = option(
+        (), "Names for the labels 1, 2, 3..., or from 0 if a label is 0; or '5=walk'."
+    )
     leading_columns: int | None = option(None, "Table read by position: columns before the first joint.")
     values_per_joint: int | None = option(None, "Values for each joint, where more follow the layout's channels.")
     bodies: int = option(1, "Table read by position: bodies in each frame.")
     time_column: str | None = option(None, "A table's time column: its name, its index from 0, or 'none'.")
     time_unit: str | None = option(None, "Unit of the time column; ticks are 100 ns.", choices=(*SECONDS, "frames"))
     body_column: str | None = option(None, "A table's column of body ids: its name, its index from 0, or 'none'.")
-    array_key: str | None = option(None, "Which array of a .npz, .mat or JSON file holds the joints.")
-    axes: tuple[str, ...] = option((), "An array's axes, if not frames,[bodies,]joints,channels.")
+    label_column: str | None = option(None, "A table's column of classes: its name, its index from 0, or 'none'.")
+    rows: str | None = option(None, "Whether a table's rows are frames or single poses; the data tell.", choices=_ROWS)
+    up_axis: str | None = option(None, "Which axis points up in 3D files that name their joints.", choices=_UP_AXES)
+    array_key: str | None = option(None, "Which array of a .npz, .mat, HDF5 or JSON file holds the joints.")
+    axes: tuple[str, ...] = option((), "An array's axes, if not frames,[bodies,]joints,channels; also clips, values.")
     image_size: str | None = option(None, "WIDTHxHEIGHT in pixels, where coordinates are fractions of the image.")
     pickle_split: str | None = option(None, "Which split of a pyskl pickle is the given one, such as xsub.")
     pose_model: str | None = option(None, "Pose estimator for videos: a .task bundle, or a folder of .tflite files.")
@@ -36,11 +48,27 @@ class ReadOptions:
         if problem := self._problem():
             raise SkeljaxError(problem)
 
+    def counting_as(self, labels: Collection[str]) -> "ReadOptions":
+        """The same options, whose `class_names` say that they count from 0 if the data's `labels` do.
+
+        >>> ReadOptions(class_names=("walk", "run")).counting_as({"0", "1"}).class_names
+        ('0=walk', 'run')
+        """
+        if not self.class_names or any(map(_NUMBERED.fullmatch, self.class_names)):
+            return self
+        if "0" not in map(without_zeros, labels):
+            return self
+        return dataclasses.replace(self, class_names=(f"0={self.class_names[0]}", *self.class_names[1:]))
+
     def numbered_classes(self) -> dict[str, str]:
-        """The name that `class_names` gives to each number."""
+        """The name that `class_names` gives to each number.
+
+        >>> ReadOptions(class_names=("walk", "7=run", "sit")).numbered_classes()
+        {'1': 'walk', '7': 'run', '8': 'sit'}
+        """
         names, number = {}, 0
         for name in self.class_names:
-            stated = re.fullmatch(r"(\d{1,9})=(.*)", name)
+            stated = _NUMBERED.fullmatch(name)
             number, name = (int(stated[1]), stated[2]) if stated else (number + 1, name)
             names[str(number)] = name
         return names
@@ -55,12 +83,22 @@ class ReadOptions:
             return f"--max_people must be from 1 to 16, not {self.max_people}"
         if self.time_unit not in (None, "frames", *SECONDS):
             return f"--time_unit must be one of {', '.join(SECONDS)} or frames, not {self.time_unit}"
-        if self.axes and sorted(self.axes) not in (_AXES[1:], _AXES):
-            return "--axes must name frames, joints, channels and perhaps bodies, once each, in the array's order"
+        for name, choices in (("rows", _ROWS), ("up_axis", _UP_AXES)):
+            if (choice := getattr(self, name)) not in (None, *choices):
+                return f"--{name} must be one of {', '.join(choices)}, not {choice}"
+        if self.axes and not _are_axes(self.axes):
+            return (
+                "--axes must name, once each and in the array's order: frames; joints and channels, or values for "
+                "both in one axis; and perhaps bodies and clips"
+            )
         if self.image_size is not None and not re.fullmatch(r"[1-9]\d{0,5}x[1-9]\d{0,5}", self.image_size):
             return f"--image_size must look like 1280x720, not {self.image_size}"
         return ""
 
 
-_AXES = ["bodies", "channels", "frames", "joints"]
+def _are_axes(axes: tuple[str, ...]) -> bool:
+    needed = set(axes) - {"bodies", "clips"}
+    return len(set(axes)) == len(axes) and needed in ({"frames", "joints", "channels"}, {"frames", "values"})
+
+
 DEFAULT_OPTIONS = ReadOptions()

@@ -98,7 +98,7 @@ def test_key_axes_rate_and_label(tmp_path):
 
 def test_a_layout_is_never_guessed_from_a_count(tmp_path):
     path = save(tmp_path / "a.npy", JOINTS.reshape(5, 75))
-    with pytest.raises(SkeljaxError, match="--layout as one of kinect_v2, openpose_body25,"):
+    with pytest.raises(SkeljaxError, match="--layout=kinect_v2 or --layout=openpose_body25,"):
         read(path)
     assert_array_equal(read(path, assume=KINECT).joints[:, 0], JOINTS)
     assert read(path, OPTIONS, assume=load_layout("coco")).layout == KINECT
