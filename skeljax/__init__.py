@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skeljax.skeleton import Clip, ClipInfo, Layout, load_layout
     from skeljax.workflows.data import open_data, prepare, read, split
     from skeljax.workflows.evaluate import evaluate
+    from skeljax.workflows.poses import poses
     from skeljax.workflows.train import train
 
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "skeleton": ("Clip", "ClipInfo", "Layout", "load_layout"),
     "workflows.data": ("open_data", "prepare", "read", "split"),
     "workflows.evaluate": ("evaluate",),
+    "workflows.poses": ("poses",),
     "workflows.train": ("train",),
 }
 __all__ = [
@@ -40,6 +42,7 @@ __all__ = [
     "load",
     "load_layout",
     "open_data",
+    "poses",
     "prepare",
     "preprocess",
     "read",

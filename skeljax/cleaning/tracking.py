@@ -1,122 +1,210 @@
-"""Following bodies through a recording. Distances are compared with the bodies' own size, so any unit will do."""
+"""Following people from frame to frame. It sees only the past, so a file and a live stream give the same people."""
+
+import itertools
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Shaped
 
+from skeljax.cleaning.measures import boxes, is_whole_body, pose_distance
+from skeljax.cleaning.mending import longest_step
 from skeljax.limits import MAX_BODIES
+from skeljax.skeleton import Layout
+from skeljax.skeleton.clip import DEFAULT_FPS
 
-Track = dict[int, int]  # the slot of one body in each frame where it is seen
-
-NEAR = 0.5  # of a body's size: how far it may move while it is lost and still be known again
-SAME_PLACE = 0.08  # of a body's size: two bodies this close are one person tracked twice
-CLEARLY = 0.7  # bodies have changed slots only if that shortens a step to less than this share
-HANDOVER_FRAMES = 10  # how long a tracker may report a person under both the old id and the new one
-
-
-def pose_distance(
-    a: Float[np.ndarray, "*#batch joints 3"], b: Float[np.ndarray, "*#batch joints 3"]
-) -> Float[np.ndarray, "*batch"]:
-    """The mean distance between the joints that both poses have, and infinity if they share none."""
-    with np.errstate(over="ignore"):
-        gaps = np.sqrt(np.square(a - b).sum(-1))
-    shared = np.count_nonzero(gaps == gaps, axis=-1)
-    return np.where(shared, np.nansum(gaps, -1) / np.maximum(shared, 1), np.inf)
+NOBODY = -1
+# Lengths are in body sizes, and speeds in body sizes a second.
+JUMP = 0.35  # an estimator may be this far out from one frame to the next; any further, it has hopped to someone else
+RUNNING = 3.0  # the speed allowed to someone who keeps their id, or who was seen in the frame before
+WALKING = 1.0  # and to someone who was lost and has no id to be known by
+SAME_PLACE = 0.08  # a new body this close to a person is that person, reported twice while their id changes
+HANDOVER_SECONDS = 0.4  # if it stays for longer, it is someone else after all
+CLEARLY = 0.7  # bodies without ids have changed slots only if that shortens a step to less than this share
+_FRAMES_AT_ONCE = 4096
 
 
-def body_size(pose: Float[np.ndarray, "*batch joints 3"]) -> Float[np.ndarray, "*batch"]:
-    """The diagonal of the box around a pose's joints."""
-    return np.linalg.norm(np.fmax.reduce(pose, -2).astype(float) - np.fmin.reduce(pose, -2), axis=-1)
+class _Frames(NamedTuple):
+    """Some frames or, without the first axis, one."""
+
+    times: Float[np.ndarray, "*frames"]
+    poses: Float[np.ndarray, "*frames slots joints 3"]
+    ids: Shaped[np.ndarray, "*frames slots"]
+    centres: Float[np.ndarray, "*frames slots 3"]  # NaN in an empty slot
+    sizes: Float[np.ndarray, "*frames slots"]
+
+    @property
+    def occupied(self) -> Bool[np.ndarray, "*frames slots"]:
+        return self.centres[..., 0] == self.centres[..., 0]
+
+    def at(self, frames: int | slice) -> "_Frames":
+        return _Frames(*(values[frames] for values in self))
 
 
-def match_nearest(
-    previous: Float[np.ndarray, "before joints 3"], current: Float[np.ndarray, "now joints 3"], reach: float = np.inf
-) -> list[int]:
-    """For each current pose, the index of the previous pose that it continues, or -1.
+@dataclass
+class _Person:
+    """Someone as they were last seen. `size` is the greatest so far, since a body may be partly hidden."""
 
-    The nearest pairs are matched first, and none that are more than `reach` body sizes apart. Joints may be NaN.
+    time: float
+    pose: Float[np.ndarray, "joints 3"]
+    id: Hashable
+    centre: Float[np.ndarray, "3"]
+    size: float
+
+
+class Tracker:
+    """Gives each body the number of the person that it is, counting from 0 in the order in which people appear.
+
+    An id is a strong hint and no more: a person is held through a change of id, and an id that hops across the room
+    is two people. Someone who is away for longer than a gap that is mended comes back under a new number.
+
+    Args:
+        layout: The joints of the poses.
+        fps: The usual frame rate, which only says how long an ordinary step is.
+
+    >>> from skeljax import load_layout
+    >>> from skeljax.data.synthetic import perform
+    >>> left, right = perform(23, 1)[0, 0], perform(23, 2)[0, 0] + [2, 0, 0]
+    >>> Tracker(load_layout("kinect_v2")).follow(np.arange(2) / 30, np.array([[left, right], [right, left]])).tolist()
+    [[0, 1], [1, 0]]
     """
-    distances = pose_distance(current[:, None], previous[None])
-    if reach < np.inf:
-        distances[distances > reach * np.fmax(body_size(current)[:, None], body_size(previous))] = np.inf
-    matches = [-1] * len(current)
-    for flat in np.argsort(distances, axis=None, kind="stable").tolist():
-        now, before = divmod(flat, len(previous))
-        if distances[now, before] < np.inf and matches[now] < 0 and before not in matches:
-            matches[now] = before
-    return matches
+
+    def __init__(self, layout: Layout, fps: float = DEFAULT_FPS) -> None:
+        self.longest_step = longest_step(fps)
+        self._jump = JUMP if is_whole_body(layout) else np.inf
+        self._people: dict[int, _Person] = {}
+        self._new_numbers = itertools.count()
+        self._last_frame: _Frames | None = None
+        self._last_numbers: list[int] = []
+        self._doubled_since: float | None = None
+
+    def follow(
+        self,
+        times: Float[np.ndarray, " frames"],
+        joints: Float[np.ndarray, "frames slots joints 3"],
+        ids: Shaped[np.ndarray, "frames slots"] | None = None,
+    ) -> Int[np.ndarray, "frames slots"]:
+        """The person in each slot of the next frames, or -1. One frame at a time gives the same as all at once.
+
+        Args:
+            times: In seconds, never decreasing.
+            joints: NaN where a joint is not seen.
+            ids: What the source calls each body, with None for a body that it does not name.
+        """
+        ids = np.full(joints.shape[:2], None) if ids is None else ids
+        parts = [slice(start, start + _FRAMES_AT_ONCE) for start in range(0, len(times), _FRAMES_AT_ONCE)]
+        return np.concatenate([self._follow(_Frames(times[p], joints[p], ids[p], *boxes(joints[p]))) for p in parts])
+
+    def _follow(self, frames: _Frames) -> Int[np.ndarray, "frames slots"]:
+        """Matches only the frames in which something changes. In the others everyone keeps their slot."""
+        count, slots = frames.sizes.shape
+        steady = np.concatenate([[self._continues_last_frame(frames)], self._steady(frames), [False]])
+        numbers, start = np.empty((count, slots), int), 0
+        while start < count:
+            if steady[start] and self._doubled_since is None:
+                self._last_numbers = (self._last_numbers + [NOBODY] * slots)[:slots]
+            else:
+                before = frames.at(start - 1) if start else self._last_frame
+                self._last_numbers = self._match(frames.at(start), -np.inf if before is None else before.times.item())
+            end = start + 1 + (int(steady[start + 1 :].argmin()) if self._doubled_since is None else 0)
+            numbers[start:end] = self._last_numbers
+            self._remember(frames.at(slice(start, end)))
+            start = end
+        self._last_frame = _Frames(*(np.array(values[-1:]) for values in frames))
+        return numbers
+
+    def _continues_last_frame(self, frames: _Frames) -> bool:
+        if self._last_frame is None:
+            return False
+        pair = (self._last_frame, frames.at(slice(1)))
+        counts = [len(np.trim_zeros(frame.occupied[0], "b")) for frame in pair]  # empty slots at the end do not count
+        if counts[0] != counts[1]:
+            return False
+        trimmed = [(frame.times, *(values[:, : counts[0]] for values in frame[1:])) for frame in pair]
+        return bool(self._steady(_Frames(*map(np.concatenate, zip(*trimmed, strict=True))))[0])
+
+    def _steady(self, frames: _Frames) -> Bool[np.ndarray, " steps"]:
+        """For each frame after the first, whether each of its bodies plainly continues the one in the same slot."""
+        if len(frames.times) == 1:
+            return np.empty(0, bool)
+        before, now, occupied = frames.at(slice(-1)), frames.at(slice(1, None)), frames.occupied
+        seconds, moves = now.times - before.times, now.centres - before.centres
+        reach = np.fmax(now.sizes, before.sizes) * (self._jump + RUNNING * seconds[:, None])
+        follows = ~(np.einsum("...i,...i", moves, moves) > reach * reach) & (now.ids == before.ids)
+        if occupied.shape[1] > 1:
+            follows &= _unmistakable(before, now)
+        unchanged = (occupied[1:] == occupied[:-1]) & (follows | ~occupied[1:])
+        return unchanged.all(1) & (now.times - self.longest_step <= before.times)
+
+    def _match(self, frame: _Frames, time_before: float) -> list[int]:
+        """The person in each slot of one frame: someone known, someone new, or nobody for a double."""
+        recent = [item for item in self._people.items() if frame.times - self.longest_step <= item[1].time]
+        self._people = dict(recent[-2 * MAX_BODIES :])
+        known, slots = list(self._people), np.flatnonzero(frame.occupied)
+        numbers, doubled = [NOBODY] * len(frame.sizes), False
+        if known and len(slots):
+            for body, person in _best_pairs(self._costs(frame, slots, time_before)):
+                numbers[slots[body]] = known[person]
+        continued = frame.poses[np.array(numbers, int) != NOBODY]
+        may_double = self._doubled_since is None or frame.times - self._doubled_since <= HANDOVER_SECONDS
+        for slot in (slot for slot in slots if numbers[slot] == NOBODY):
+            near = SAME_PLACE * frame.sizes[slot]
+            if len(continued) and may_double and pose_distance(continued, frame.poses[slot]).min() <= near:
+                doubled = True
+            else:
+                numbers[slot] = next(self._new_numbers)
+        if not doubled:
+            self._doubled_since = None
+        elif self._doubled_since is None:
+            self._doubled_since = float(frame.times)
+        return numbers
+
+    def _costs(
+        self, frame: _Frames, slots: Int[np.ndarray, " bodies"], time_before: float
+    ) -> Float[np.ndarray, "bodies people"]:
+        """How unlike each known person each body is, and infinity where they cannot have come so far."""
+        people = list(self._people.values())
+        times, poses, centres, sizes = (
+            np.array([getattr(person, name) for person in people]) for name in ("time", "pose", "centre", "size")
+        )
+        same_id = np.array([[id_ is not None and id_ == person.id for person in people] for id_ in frame.ids[slots]])
+        moves = np.linalg.norm(frame.centres[slots, None] - centres, axis=-1)
+        apart = pose_distance(frame.poses[slots, None], poses)
+        apart = np.where(np.isfinite(apart), apart, moves)
+        speed = np.where(same_id | (times == time_before), RUNNING, WALKING)
+        reach = np.fmax(frame.sizes[slots, None], sizes) * (self._jump + speed * (frame.times - times))
+        unlikeness = apart / (apart.max() or 1) - 2 * same_id
+        return np.where(np.minimum(moves, apart) > reach, np.inf, unlikeness)
+
+    def _remember(self, frames: _Frames) -> None:
+        """Takes note of frames in which everyone kept the slot that `_last_numbers` gives them."""
+        last, sizes = frames.at(-1), np.fmax.reduce(frames.sizes)
+        for slot, number in enumerate(self._last_numbers):
+            if number != NOBODY:
+                size = np.fmax(sizes[slot], self._people[number].size) if number in self._people else sizes[slot]
+                pose, centre = last.poses[slot].copy(), last.centres[slot]
+                self._people[number] = _Person(float(last.times), pose, last.ids[slot], centre, size)
 
 
-def follow(
-    joints: Float[np.ndarray, "frames slots joints 3"],
-    present: Bool[np.ndarray, "frames slots"],
-    ids: Int[np.ndarray, "frames slots"] | None,
-) -> list[Track]:
-    """A track for each id. Without ids, or where one id names two bodies at once, tracks go by nearness."""
-    if ids is not None:
-        tracks = _group(present, ids)
-        if sum(map(len, tracks)) == present.sum():
-            return tracks
-    return _group(present, _ids_by_nearness(joints, present))
+def _unmistakable(before: _Frames, now: _Frames) -> Bool[np.ndarray, "frames slots"]:
+    """Whether each body has an id of its own, or else is not clearly nearer to another slot's pose than to its own."""
+    others = [np.roll(np.arange(now.ids.shape[1]), shift) for shift in range(1, now.ids.shape[1])]
+    named = np.not_equal(now.ids, np.array(None))
+    for other in others:
+        named &= (now.ids != now.ids[:, other]) | ~now.occupied[:, other]
+    if (named | ~now.occupied).all():
+        return named
+    rivals = np.min([pose_distance(now.poses, before.poses[:, other]) for other in others], axis=0)
+    return named | (CLEARLY * pose_distance(now.poses, before.poses) <= rivals)
 
 
-def join(tracks: list[Track], joints: Float[np.ndarray, "frames slots joints 3"], reach: float) -> list[Track]:
-    """Joins each track to the nearest earlier one that is free then and was last seen within `reach` body sizes."""
-    joined: list[Track] = []
-    recent: list[tuple[Track, int]] = []  # with their last frames; bounded, so that time grows as the frames do
-    for track in sorted(tracks, key=min):
-        start, end = min(track), max(track)
-        free = [index for index, (other, _) in enumerate(recent) if _can_join(other, track, joints)]
-        last_seen = [_last_pose(*recent[index], start, joints) for index in free]
-        nearest = match_nearest(np.array(last_seen), joints[start, track[start]][None], reach)[0] if free else -1
-        if nearest < 0:
-            joined.append(track)
-        else:
-            earlier, last = recent.pop(free[nearest])
-            earlier.update(track)
-            track, end = earlier, max(end, last)
-        recent.append((track, end))
-        if len(recent) > MAX_BODIES:
-            del recent[min(range(len(recent)), key=lambda index: recent[index][1])]
-    return joined
+def _best_pairs(costs: Float[np.ndarray, "bodies people"]) -> list[tuple[int, int]]:
+    """The one-to-one pairs of least total cost, without those that are infinite. A pair is worth more than none."""
+    bodies = np.flatnonzero(np.isfinite(costs).any(1))
+    people = costs[bodies].argmin(1)
+    if len(set(people.tolist())) < len(people):
+        from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
-
-def _group(present: Bool[np.ndarray, "frames slots"], ids: Int[np.ndarray, "frames slots"]) -> list[Track]:
-    tracks: dict[int, Track] = {}
-    for (frame, slot), body in zip(np.argwhere(present).tolist(), ids[present].tolist(), strict=True):
-        tracks.setdefault(body, {})[frame] = slot
-    return list(tracks.values())
-
-
-def _ids_by_nearness(
-    joints: Float[np.ndarray, "frames slots joints 3"], present: Bool[np.ndarray, "frames slots"]
-) -> Int[np.ndarray, "frames slots"]:
-    """A body keeps the id of the pose that it continues in the frame before. Any other gets a new id."""
-    ids = np.arange(present.size).reshape(present.shape)
-    steps = pose_distance(joints[1:], joints[:-1])
-    steady = (steps <= NEAR * body_size(joints[1:])) | ~present[1:]
-    for shift in range(1, present.shape[1]):
-        steady &= CLEARLY * steps <= pose_distance(joints[1:], np.roll(joints[:-1], shift, axis=1))
-    for frame, unchanged in enumerate(steady.all(1).tolist(), 1):
-        if unchanged:
-            ids[frame] = ids[frame - 1]
-        else:
-            matches = np.array(match_nearest(joints[frame - 1], joints[frame], NEAR))
-            ids[frame] = np.where(matches < 0, ids[frame], ids[frame - 1, matches])
-    return ids
-
-
-def _can_join(earlier: Track, later: Track, joints: Float[np.ndarray, "frames slots joints 3"]) -> bool:
-    shared = list(earlier.keys() & later.keys())
-    if not shared:
-        return True
-    if len(shared) > HANDOVER_FRAMES or len(shared) == max(len(earlier), len(later)):
-        return False
-    old, new = (joints[shared, [track[frame] for frame in shared]] for track in (earlier, later))
-    return bool((pose_distance(old, new) <= SAME_PLACE * body_size(old)).all())
-
-
-def _last_pose(
-    track: Track, last: int, until: int, joints: Float[np.ndarray, "frames slots joints 3"]
-) -> Float[np.ndarray, "joints 3"]:
-    frame = next(frame for frame in range(min(last, until), -1, -1) if frame in track)
-    return joints[frame, track[frame]]
+        bodies, people = linear_sum_assignment(np.minimum(costs, 1.5))
+    return [(body, person) for body, person in zip(bodies, people, strict=True) if costs[body, person] < np.inf]

@@ -14,8 +14,9 @@ from skeljax.data.packing import EXTENT, ClipArrays, Extent, pack_marks, unpack_
 from skeljax.errors import SkeljaxError, Skipped
 from skeljax.files import digest
 from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
-from skeljax.names import natural
+from skeljax.names import natural, usual_spellings
 from skeljax.skeleton import Clip, ClipInfo, Layout
+from skeljax.skeleton.clip import roles_of
 from skeljax.skeleton.mapping import convert, convert_confidence, joint_map
 
 
@@ -33,6 +34,7 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
     read_as: Mapping[str, int] = field(default_factory=dict)  # how columns were understood, and in how many files
+    coverage: Mapping[str, float] = field(default_factory=dict)  # each file's share of frames with a person, if below 1
     options: ReadOptions = DEFAULT_OPTIONS  # how its files were read, `layout` and `exclude` aside
     stored_layout: Layout | None = None  # of `poses`, where `as_layout` has put another in its place
 
@@ -42,11 +44,13 @@ class Dataset:
         if len({clip.layout for clip in clips}) != 1:
             raise SkeljaxError("a data set needs some clips, all of one layout")
         dataset, names = cls.stack(clips), Counter(clip.info.name for clip in clips)
+        usual = {name: usual_spellings(dataset.column(name)) for name in ("label", "subject", "view")}
         infos = [
             dataclasses.replace(
                 clip.info,
                 name=clip.info.name if clip.info.name and names[clip.info.name] == 1 else f"{clip.info.name}~{index}",
                 digest=digest(clip.joints),
+                **{name: usual[name].get(text := getattr(clip.info, name), text) for name in usual},
             )
             for index, clip in enumerate(dataset)
         ]
@@ -139,7 +143,7 @@ class Dataset:
     def _clip(self, extent: Extent, info: ClipInfo) -> Clip:
         arrays = self._converted(np.asarray(self.poses[extent.rows]), np.asarray(self.marks[extent.rows]))
         joints, marks = (array.reshape(extent.frames, extent.bodies, *array.shape[1:]) for array in arrays)
-        roles = extent.roles(marks[..., 0].max(0) > 0)
+        roles = roles_of(extent.actor, extent.partner, marks[..., 0].max(0) > 0)
         if list(roles) != list(range(extent.bodies)):
             joints, marks = joints[:, list(roles)], marks[:, list(roles)]
         return Clip(joints, self.layout, extent.fps, info, *unpack_marks(marks), tuple(roles.values()))

@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float, UInt8
 
 from skeljax.errors import SkeljaxError
-from skeljax.skeleton.clip import ACTOR, BYSTANDER, PARTNER, Clip
+from skeljax.skeleton.clip import PARTNER, Clip
 
 _STEPS = 254  # of confidence. A mark of 0 is a person who is away, 1 a joint that was filled in, and 255 a sure one
 SURE = _STEPS + 1
@@ -69,11 +69,6 @@ class Extent(NamedTuple):
     @property
     def rows(self) -> slice:
         return slice(self.offset, self.offset + self.frames * self.bodies)
-
-    def roles(self, occupied: Bool[np.ndarray, " bodies"]) -> dict[int, str]:
-        """The role of each slot that is `occupied` at some time, in the order of a `Clip`."""
-        roles = {self.actor: ACTOR} | ({self.partner: PARTNER} if self.partner >= 0 else {})
-        return roles | {slot: BYSTANDER for slot in np.flatnonzero(occupied).tolist() if slot not in roles}
 
 
 EXTENT = np.dtype([(name, "<f8" if name == "fps" else "<i8") for name in Extent._fields])

@@ -83,17 +83,29 @@ def write_store(folder: Path, stamp: Stamp, fill: Fill) -> None:
     try:
         with workspace_beside(folder) as workspace:
             (draft := workspace / "new").mkdir()
-            with (draft / POSES).open("wb") as poses, (draft / MARKS).open("wb") as marks:
+            with (draft / POSES).open("w+b") as poses, (draft / MARKS).open("w+b") as marks:
                 dataset = fill(Streams(poses, marks))
             (draft / INDEX).write_bytes(_index(draft, dataset, stamp))
             sync(*(draft / name for name in FILES))
-            if folder.exists():
-                folder.rename(workspace / "old")
-            draft.rename(folder)
+            _take_place(draft, folder, workspace)
     except OSError as error:
         raise SkeljaxError(
             f"{folder}: cannot write the store ({error.strerror}); make room, or choose another folder"
         ) from None
+
+
+def _take_place(draft: Path, folder: Path, workspace: Path) -> None:
+    """Puts the draft in the folder's place. Another process may be doing the same, and then the first one's stays."""
+    with contextlib.suppress(SkeljaxError):
+        if read_stamp(folder) == read_stamp(draft) and open_store(folder):
+            return
+    with contextlib.suppress(FileNotFoundError):
+        folder.rename(workspace / "old")
+    try:
+        draft.rename(folder)
+    except OSError:
+        if not is_store(folder):
+            raise
 
 
 def _index(draft: Path, dataset: Dataset, stamp: Stamp) -> bytes:
@@ -102,7 +114,8 @@ def _index(draft: Path, dataset: Dataset, stamp: Stamp) -> bytes:
         "options": dataclasses.asdict(dataset.options),
         "extents": dataset.extents.tolist(),
         "infos": list(map(fields_of, dataset.infos)),
-        **{name: getattr(dataset, name) for name in ("classes", "recordings", "skipped", "corpus", "read_as")},
+        **{name: getattr(dataset, name) for name in ("classes", "recordings", "skipped", "corpus")},
+        **{name: getattr(dataset, name) for name in ("read_as", "coverage")},
     }
     body = json.dumps(entries, separators=(",", ":")).encode()
     dataset = _with_rows(dataset, np.memmap(draft / POSES, "<f4", "r"), np.memmap(draft / MARKS, np.uint8, "r"))
@@ -124,6 +137,7 @@ def _from_index(entries: dict[str, Any]) -> Dataset:
         skipped=tuple(Skipped(*pair) for pair in entries["skipped"]),
         corpus=entries["corpus"],
         read_as=entries["read_as"],
+        coverage=entries["coverage"],
         options=from_keywords(entries["options"], ReadOptions)[0],
     )
 
@@ -138,6 +152,7 @@ def _open_format_1(entries: dict[str, Any], poses: np.ndarray) -> Dataset:
         "extents": list(map(with_roles, entries["extents"])),
         "recordings": {name: with_roles(extent) for name, extent in entries["recordings"].items()},
         "read_as": entries["readings"],
+        "coverage": {},
     }
     dataset = _with_rows(_from_index(entries | changes), poses, np.full(len(poses) // 3, SURE, np.uint8))
     if any(digest(dataset[index].joints) != dataset.infos[index].digest for index in _spots(dataset)):

@@ -40,7 +40,7 @@ class Event(NamedTuple):
 
 
 @dataclass
-class _Run:
+class _Stretch:
     """A stretch of moments in which one class holds."""
 
     start: Moment
@@ -50,8 +50,13 @@ class _Run:
     convincing: int = 0  # moments at or above the class's threshold
     faltered: int = 0  # moments since it last held
 
+    @property
+    def probability(self) -> float:
+        """The mean, rounded so that it is the same whether the network ran on one moment or on a batch."""
+        return round(self.total / self.moments, 3)
 
-class Segmenter:
+
+class Hysteresis:
     """An event begins once its class has held for long enough, and convincingly. One is open at a time."""
 
     def __init__(
@@ -62,37 +67,47 @@ class Segmenter:
         least_seconds: Sequence[float],
     ) -> None:
         self._body, self._classes, self._thresholds, self._least_seconds = body, classes, thresholds, least_seconds
-        self._runs: dict[int, _Run] = {}
+        self._stretches: dict[int, _Stretch] = {}
         self._open: tuple[int, Event] | None = None
 
     def step(self, begin: Moment, end: Moment, chances: Float[np.ndarray, " classes"], now: float) -> list[Event]:
         """Takes the probabilities of the stretch from `begin` to `end`, and gives the events that begin or close."""
-        for run in self._runs.values():
-            run.faltered += 1
+        for stretch in self._stretches.values():
+            stretch.faltered += 1
         leader = int(np.argmax(chances / self._thresholds))
         if chances[leader] >= HOLD * self._thresholds[leader]:
-            run = self._runs.setdefault(leader, _Run(begin, end))
-            run.end, run.faltered, run.moments, run.total = end, 0, run.moments + 1, run.total + float(chances[leader])
-            run.convincing += bool(chances[leader] >= self._thresholds[leader])
-        events = self.close() if self._open and self._runs[self._open[0]].faltered >= PATIENCE else []
-        self._runs = {index: run for index, run in self._runs.items() if run.faltered < PATIENCE}
-        if not self._open and (ripe := next(filter(self._is_ripe, self._runs), None)) is not None:
-            run = self._runs[ripe]
-            self._open = ripe, Event(self._classes[ripe], run.total / run.moments, self._body, *run.start, now)
+            stretch = self._stretches.setdefault(leader, _Stretch(begin, end))
+            stretch.end, stretch.faltered, stretch.moments, stretch.total = (
+                end,
+                0,
+                stretch.moments + 1,
+                stretch.total + float(chances[leader]),
+            )
+            stretch.convincing += bool(chances[leader] >= self._thresholds[leader])
+        events = self.close(now) if self._open and self._stretches[self._open[0]].faltered >= PATIENCE else []
+        self._stretches = {index: stretch for index, stretch in self._stretches.items() if stretch.faltered < PATIENCE}
+        if not self._open and (held := next(filter(self._has_held, self._stretches), None)) is not None:
+            stretch = self._stretches[held]
+            self._open = (
+                held,
+                Event(self._classes[held], stretch.probability, self._body, *stretch.start, now),
+            )
             events.append(self._open[1])
         return events
 
-    def close(self) -> list[Event]:
+    def close(self, now: float) -> list[Event]:
         if self._open is None:
             return []
         (index, event), self._open = self._open, None
-        run = self._runs.pop(index)
-        self._runs = {index: other for index, other in self._runs.items() if other.end.seconds > run.end.seconds}
-        for other in self._runs.values():  # what comes next must not reach back into this event
-            other.start = max(other.start, run.end)
-        end = max(run.end.frame, event.start + 1)
-        return [event._replace(end=end, end_seconds=run.end.seconds, probability=run.total / run.moments)]
+        stretch = self._stretches.pop(index)
+        self._stretches = {
+            index: other for index, other in self._stretches.items() if other.end.seconds > stretch.end.seconds
+        }
+        for other in self._stretches.values():  # what comes next must not reach back into this event
+            other.start = max(other.start, stretch.end)
+        end = max(stretch.end.frame, event.start + 1)
+        return [event._replace(end=end, end_seconds=stretch.end.seconds, probability=stretch.probability)]
 
-    def _is_ripe(self, index: int) -> bool:
-        run = self._runs[index]
-        return run.convincing >= CONVINCING and run.moments * HOP >= self._least_seconds[index]
+    def _has_held(self, index: int) -> bool:
+        stretch = self._stretches[index]
+        return stretch.convincing >= CONVINCING and stretch.moments * HOP >= self._least_seconds[index]

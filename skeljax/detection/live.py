@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator
 from typing import IO
 
+from skeljax.detection.clock import UnusableClockError
 from skeljax.detection.events import Event
 from skeljax.detection.stream import Stream
 from skeljax.errors import SkeljaxError
@@ -27,6 +28,8 @@ def follow_lines(stream: Stream, lines: IO[bytes]) -> Iterator[Event]:
                 yield from stream.push(_frame(line, lines, stream))
                 good += 1
             except SkeljaxError as error:
+                if isinstance(error, UnusableClockError):
+                    raise SkeljaxError(f"line {number}: {error}") from None
                 _log.warning("line %d: %s", number, error)
                 bad += 1
     except KeyboardInterrupt:

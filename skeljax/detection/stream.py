@@ -1,182 +1,192 @@
-"""Detection, frame by frame. Files, standard input and live Python all come through here."""
+"""Detection as frames arrive. Files, standard input, cameras and live Python all come through here."""
 
+import dataclasses
 import itertools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
-from skeljax.cleaning.tracking import match_nearest
-from skeljax.detection.events import HOP, Event, Moment, Segmenter
-from skeljax.detection.history import Track
-from skeljax.detection.watcher import Watcher
+from skeljax.cleaning.mending import sure_joints
+from skeljax.cleaning.pacing import frame_places
+from skeljax.cleaning.tracking import NOBODY, Tracker
+from skeljax.detection.clock import Clock
+from skeljax.detection.events import Event, Moment
+from skeljax.detection.history import History
+from skeljax.detection.watching import Segmenter, Thresholds, Watcher, per_class
 from skeljax.errors import SkeljaxError
-from skeljax.formats.values import from_array, numeric
-from skeljax.inference.inputs import Inputs
-from skeljax.limits import check_shape
+from skeljax.formats.clock import named_unit
+from skeljax.formats.frames import from_frames, stamps_of
+from skeljax.formats.options import SECONDS, ReadOptions
 from skeljax.skeleton import Clip, Layout
 from skeljax.skeleton.clip import DEFAULT_FPS
-from skeljax.skeleton.mapping import convert_sparse, joint_map
+from skeljax.skeleton.mapping import joint_map
 from skeljax.skeleton.recording import Recording
 
-THRESHOLD = 0.55
-ABSENCE = 0.5  # seconds of frames without a person, after which they have gone
-SILENCE = 2.0  # seconds without any frame, after which everyone has
-REACH = 0.75  # body sizes: how far a person with no id may be from where they were
+_FRAMES_AT_ONCE = 4096  # of a file: enough to fill the network's batches
 
 
-@dataclass
+@dataclass(eq=False)
 class _Person:
-    track: Track
+    name: Hashable  # the `body` of their events
+    history: History
     segmenter: Segmenter
-    since: float
     judged: int = 0  # moments
+    finished: bool = False
 
 
 class Stream:
-    """Push frames as they come. Each push gives the events that begin (their end is None) or close with it."""
+    """Push frames as they come. Each push gives the events that begin (their end is None) or close with it.
 
-    def __init__(self, watcher: Watcher, inputs: Inputs, thresholds: float | Mapping[str, float] | None) -> None:
-        self._watcher, self._layout, self._reading = watcher, inputs.layout, inputs.options
-        self._model_layout, self._classes = watcher.card.architecture.layout, watcher.card.classes
-        joint_map(self._layout, self._model_layout)  # a layout that cannot serve is refused now, and not at each frame
-        self._thresholds = _per_class(thresholds, self._classes)
-        self._people: dict[Hashable, _Person] = {}
-        self._new_ids = itertools.count()
-        self._now = Moment(-1, -math.inf)
+    Args:
+        watcher: Judges what a person is doing.
+        layout: The joints and units of the frames.
+        options: How frames are read, and the rate of those that have no time.
+        thresholds: The probability that starts an event: one for all classes, or one for each class that is named.
+    """
+
+    def __init__(self, watcher: Watcher, layout: Layout, options: ReadOptions, thresholds: Thresholds = None) -> None:
+        self._watcher, self._options = watcher, options
+        self._thresholds = per_class(thresholds, watcher.classes, watcher.thresholds)
+        self._people: dict[int, _Person] = {}  # by the tracker's number
+        self._unused_names = itertools.count()
+        self.expect(layout, options.fps or DEFAULT_FPS)
+
+    def expect(self, layout: Layout, fps: float) -> None:
+        """Says, before the first frame, which joints the frames will have and at about what rate they will come."""
+        joint_map(layout, self._watcher.layout)  # a layout that cannot serve is refused now, and not at each frame
+        self._layout, self._fps = layout, fps
+        self._tracker = Tracker(layout, fps)
+        self._clock = Clock(fps, self._tracker.longest_step)
 
     @property
     def seconds(self) -> float:
         """The time of the latest frame."""
-        return self._now.seconds
+        return self._clock.seconds
 
     def push(self, frame: Any, time: float | None = None) -> list[Event]:
         """Takes (joints, channels), (bodies, joints, channels), None for no one, or a line of a live stream as a dict.
 
         A frame that is refused raises SkeljaxError, and counts as lost: the stream can go on.
         """
+        frame = frame if isinstance(frame, Mapping) else {"bodies": frame, "time": time}
         try:
-            joints, ids, time = _unpack(frame) if isinstance(frame, Mapping) else (frame, None, time)
-            values = numeric([] if joints is None else joints)
-            if not len(values):
-                return self.push_poses(np.empty((0, len(self._layout.joints), 3)), self._layout, None, time)
-            poses = from_array(values[None], self._layout, options=self._reading).joints[0]
-            return self.push_poses(poses, self._layout, ids, time)
+            recording = from_frames(frame, self._layout, self._options)
+            stamp = None if recording.times is None else float(recording.times[0])
+            if stamp is not None:
+                stamp *= SECONDS[named_unit(stamps_of([frame], self._options)[0]) or "s"]
+            seconds = self._clock.time_of_next(stamp, has_people=not np.isnan(recording.joints).all())
         except SkeljaxError:
             self.skip()
             raise
+        return self.push_recording(dataclasses.replace(recording, times=np.array([seconds])))
 
     def skip(self) -> None:
         """Counts a frame that was lost."""
-        self._now = self._now._replace(frame=self._now.frame + 1)
+        self._clock.frame += 1
 
-    def push_poses(
-        self,
-        poses: Float[np.ndarray, "bodies joints 3"],
-        layout: Layout,
-        ids: Sequence[Hashable] | None,
-        time: float | None,
-    ) -> list[Event]:
-        """Takes a frame that is on a clip's axes already, with NaN for what is not seen."""
-        before, self._now = self._now, self._next_moment(time)
-        poses = convert_sparse(poses, layout, self._model_layout)
-        seen = np.flatnonzero(~np.isnan(poses[..., 0]).all(-1))
-        events = self._part_with(
-            list(self._people) if self._now.seconds < before.seconds else self._unseen_for(SILENCE)
-        )
-        given = [None if ids is None else ids[body] for body in seen.tolist()]
-        for body, pose in zip(self._identify(poses[seen], given), poses[seen], strict=True):
-            if body not in self._people:
-                track = Track(self._model_layout, self._watcher.span + SILENCE + HOP)
-                segmenter = Segmenter(body, self._classes, self._thresholds, self._watcher.card.detection.least_seconds)
-                self._people[body] = _Person(track, segmenter, self._now.seconds)
-            self._people[body].track.add(self._now, pose)
-        for person in self._people.values():
-            events += self._judge(person, person.track.last_seen - self._watcher.lookahead)
-        return events + self._part_with(self._unseen_for(ABSENCE))
+    def push_recording(self, recording: Recording) -> list[Event]:
+        """Takes any number of frames that have been read already, in the stream's layout, with times in seconds."""
+        numbers = self._clock.frame + 1 + np.arange(len(recording.joints))
+        times = numbers / self._fps if recording.times is None else recording.times
+        events = self.close() if len(times) and times[0] < self.seconds else []  # the clock began again
+        joints, ids = sure_joints(recording)[0], recording.ids
+        for start in range(0, len(times), _FRAMES_AT_ONCE):
+            part = slice(start, start + _FRAMES_AT_ONCE)
+            self._follow(times[part], numbers[part], joints[part], None if ids is None else ids[part])
+            events += self._judge_everyone()
+        return events
 
     def close(self) -> list[Event]:
         """Ends the input: judges the last moments, and closes what is open."""
-        return self._part_with(list(self._people))
-
-    def _next_moment(self, time: float | None) -> Moment:
-        frame, fps = self._now.frame + 1, self._reading.fps or DEFAULT_FPS
-        if time is None:
-            return Moment(frame, frame / fps if frame / fps > self._now.seconds else self._now.seconds + 1 / fps)
-        if isinstance(time, bool) or not isinstance(time, int | float | np.number) or not abs(time) < 1e11:
-            raise SkeljaxError(f"the time is {time!r:.40}; give it as a number of seconds")
-        if 0 < self._now.seconds - time <= SILENCE:  # further back, the clock has restarted or the last time was wrong
-            raise SkeljaxError(f"the time goes back from {self._now.seconds} to {time} seconds")
-        return Moment(frame, float(time))
-
-    def _identify(self, poses: Float[np.ndarray, "bodies joints 3"], given: list[Hashable]) -> list[Hashable]:
-        """The given ids. A body without one continues the nearest person, or is someone new."""
-        unnamed = [position for position, body in enumerate(given) if body is None or body in given[:position]]
-        free = [body for body in self._people if body not in given]
-        matches = [-1] * len(unnamed)
-        if len(poses) == len(unnamed) == len(self._people) == 1:
-            matches = [0]  # however far: trackers jump more often than one lone person replaces another
-        elif unnamed and free:
-            matches = match_nearest(np.array([self._people[body].track.pose for body in free]), poses[unnamed], REACH)
-        ids, unused = list(given), (body for body in self._new_ids if body not in self._people and body not in given)
-        for position, match in zip(unnamed, matches, strict=True):
-            ids[position] = free[match] if match >= 0 else next(unused)
-        return ids
-
-    def _judge(self, person: _Person, until: float) -> list[Event]:
-        events = []
-        while (begin := person.since + person.judged * HOP) + HOP / 2 <= until:
-            others = [other.track for other in self._people.values() if other is not person]
-            chances = self._watcher(person.track, others, begin + HOP / 2)
-            stretch = person.track.moment(begin), person.track.moment(begin + HOP)
-            events += person.segmenter.step(*stretch, chances, self._now.seconds)
-            person.judged += 1
+        for person in self._people.values():
+            person.history.leave(min(person.history.gone_at, self.seconds))
+        events = self._judge_everyone()
+        self._people, self._tracker = {}, Tracker(self._layout, self._fps)
         return events
 
-    def _unseen_for(self, seconds: float) -> list[Hashable]:
-        return [body for body, person in self._people.items() if self._now.seconds - person.track.last_seen > seconds]
+    def _follow(
+        self,
+        times: Float[np.ndarray, " frames"],
+        frames: Int[np.ndarray, " frames"],
+        joints: Float[np.ndarray, "frames slots joints 3"],
+        ids: np.ndarray | None,
+    ) -> None:
+        numbers, longest = self._tracker.follow(times, joints, ids), self._tracker.longest_step
+        self._clock.frame, self._clock.seconds = int(frames[-1]), float(times[-1])
+        for number in sorted(set(numbers.ravel().tolist()) - {NOBODY}):
+            seen, slots = np.nonzero(numbers == number)
+            if number not in self._people:
+                name = self._name([] if ids is None else ids[seen[0]].tolist(), slots[0], times[seen[0]] - longest)
+                history = History(self._layout, longest, float(times[seen[0]]))
+                self._people[number] = _Person(name, history, self._watcher.segmenter(name, self._thresholds))
+            self._people[number].history.extend(times[seen], frames[seen], joints[seen, slots])
+        for history in (person.history for person in self._people.values()):
+            if history.gone_at == math.inf and times[-1] - longest > history.last_seen:
+                history.leave(float(times[(times - longest > history.last_seen).argmax()]))
 
-    def _part_with(self, bodies: list[Hashable]) -> list[Event]:
-        events = []
-        for person in map(self._people.__getitem__, bodies):
-            events += self._judge(person, person.track.last_seen) + person.segmenter.close()
-        for body in bodies:
-            del self._people[body]
-        return events
+    def _name(self, ids: list[Hashable], slot: int, since: float) -> Hashable:
+        """A new person's id, or a number if they have none or someone seen `since` then has it."""
+        taken = [person.name for person in self._people.values() if person.history.last_seen >= since]
+        if ids and ids[slot] is not None and ids[slot] not in taken:
+            return ids[slot]
+        return next(number for number in self._unused_names if number not in taken and number not in ids)
+
+    def _judge_everyone(self) -> list[Event]:
+        """The events of all the moments that can be judged now, in the order in which they became known."""
+        waiting = [person for person in self._people.values() if not person.finished]
+        found = [timed for person in waiting for timed in self._judge(person)]
+        next_moments = (p.history.first_seen + p.judged * self._watcher.hop for p in waiting if not p.finished)
+        needed_from = min(next_moments, default=self.seconds) - self._watcher.lookback
+        for number, person in list(self._people.items()):
+            if person.finished and person.history.last_seen < needed_from:
+                del self._people[number]
+            else:
+                person.history.forget_before(needed_from)
+        return [event for _, event in sorted(found, key=lambda timed: timed[0])]
+
+    def _judge(self, person: _Person) -> list[tuple[float, Event]]:
+        watcher, history = self._watcher, person.history
+        is_gone = history.gone_at < math.inf
+        until = history.last_seen + (watcher.overrun if is_gone else -watcher.lookahead)
+        count = math.floor((until - history.first_seen) / watcher.hop + 0.5 + 1e-6)  # whose middles are up to then
+        if count <= person.judged and not is_gone:
+            return []
+        edges = history.first_seen + np.arange(person.judged, count + 1) * watcher.hop
+        moments = edges[:-1] + watcher.hop / 2
+        others = [other.history for other in self._people.values() if other is not person and watcher.sees_others]
+        known = history.known_at(moments + watcher.lookahead)
+        for other in others:
+            there = other.first_seen <= moments
+            known[there] = np.maximum(known, other.known_at(moments + watcher.lookahead))[there]
+        found: list[tuple[float, Event]] = []
+        if ready := int(np.isfinite(known).sum()):
+            bounds = list(map(Moment, history.frames_at(edges[: ready + 1]).tolist(), edges.tolist()))
+            for index, verdict in enumerate(watcher.judge(history, others, moments[:ready])):
+                now = float(known[index])
+                found += [(now, event) for event in person.segmenter.step(*bounds[index : index + 2], verdict, now)]
+            person.judged += ready
+        if is_gone and person.judged >= count:
+            person.finished, now = True, float(known.max(initial=history.gone_at))
+            found += [(now, event) for event in person.segmenter.close(now)]
+        return found
 
 
 def replay(stream: Stream, recording: Recording | Clip) -> list[Event]:
-    """The closed events of a whole recording, by their start."""
-    ids, times = (recording.ids, recording.times) if isinstance(recording, Recording) else (None, None)
-    if isinstance(recording, Clip):  # cleaning has followed its bodies already
-        ids = np.indices(recording.joints.shape[:2])[1]
-    events = []
-    for frame, poses in enumerate(recording.joints):
-        time = frame / recording.fps if times is None else times[frame] - times[0]
-        events += stream.push_poses(poses, recording.layout, None if ids is None else ids[frame].tolist(), time)
-    return sorted((event for event in events + stream.close() if event.end is not None), key=lambda e: e.start)
+    """The events that a new stream closes when it is given all of a recording's frames, by their start."""
+    recording = _as_seen(recording) if isinstance(recording, Clip) else recording
+    times, fps = frame_places(recording)
+    stream.expect(recording.layout, fps)
+    events = stream.push_recording(dataclasses.replace(recording, times=times / fps)) + stream.close()
+    return sorted((event for event in events if event.end is not None), key=lambda event: event.start)
 
 
-def _unpack(frame: Mapping[str, Any]) -> tuple[list[Any], list[Hashable], Any]:
-    bodies = frame.get("bodies")
-    if not isinstance(bodies, list) or not all(isinstance(body, Mapping) and "joints" in body for body in bodies):
-        raise SkeljaxError('a frame must be like {"time": 0.5, "bodies": [{"id": 1, "joints": [[x, y, z], ...]}]}')
-    check_shape(1, len(bodies))
-    ids = [body.get("id") for body in bodies]
-    if not all(isinstance(body, str | int | np.integer | None) for body in ids):
-        raise SkeljaxError("a body's id must be text or a whole number")
-    return [body["joints"] for body in bodies], ids, frame.get("time")
-
-
-def _per_class(thresholds: float | Mapping[str, float] | None, classes: Sequence[str]) -> Float[np.ndarray, " classes"]:
-    """The key "" of a mapping stands for every class that it does not name."""
-    given = thresholds if isinstance(thresholds, Mapping) else {"": THRESHOLD if thresholds is None else thresholds}
-    for name, threshold in given.items():
-        if name and name not in classes:
-            raise SkeljaxError(f"there is a threshold for {name!r}, but the classes are {', '.join(classes)}")
-        if not threshold > 0:
-            raise SkeljaxError(f"a threshold is {threshold}; give a probability above 0 (over 1 silences a class)")
-    return np.array([given.get(name, given.get("", THRESHOLD)) for name in classes])
+def _as_seen(clip: Clip) -> Recording:
+    """A clip without what was filled in. Its bodies' positions are their ids."""
+    seen = (clip.confidence > 0) & clip.present[..., None]
+    return Recording(
+        np.where(seen[..., None], clip.joints, np.nan), clip.layout, clip.fps, np.indices(seen.shape[:2])[1]
+    )

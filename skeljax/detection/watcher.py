@@ -1,69 +1,114 @@
-"""What a person is doing at one moment, judged from the windows around it."""
+"""What a person is doing at one moment, as a classifier of clips judges the windows around it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
-from skeljax.cleaning.tracking import body_size
+from skeljax.cleaning.measures import boxes
 from skeljax.data.packing import ClipArrays
-from skeljax.detection.history import Track
+from skeljax.detection.events import HOP, Hysteresis
+from skeljax.detection.history import History, Times
+from skeljax.detection.settings import Detection
 from skeljax.detection.windows import MOMENT, MOMENT_FRAMES, frame_times, motion
 from skeljax.metrics.calibration import softmax
-from skeljax.models.runner import Runner
-from skeljax.runs.card import ModelCard
+from skeljax.skeleton import Layout
+from skeljax.skeleton.mapping import convert
 
+THRESHOLD = 0.55
 PARTNER_REACH = 2.0  # body sizes: two people farther apart are not acting together
+_MOMENTS_AT_ONCE = 512
+
+Chances = Float[np.ndarray, "times classes"]
 
 
-class Watcher:
-    def __init__(self, card: ModelCard, runner: Runner) -> None:
-        self.card, self._runner = card, runner
-        frames = runner.network.frames
-        self._windows = [
-            frame_times(seconds, frames) if card.detector else np.linspace(-seconds / 2, seconds / 2, frames)
-            for seconds in card.detection.windows  # a trimmed clip has its action in the middle
-        ]
-        self.lookahead = max(float(np.max(self._windows)), MOMENT / 2)  # seconds
-        self.span = self.lookahead + max(-float(np.min(self._windows)), MOMENT / 2)
-        self._moment = np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)
-        self._least_motion, paired = np.array(card.detection.least_motion), np.array(card.detection.paired)
-        self._together = (paired > 0.5) & (runner.network.bodies > 1)
+class WindowWatcher:
+    """Gives the probability of each class at each moment. What they leave of 1 is that of nothing happening.
+
+    Args:
+        logits: The network, from a batch of clips to (clips, classes).
+        shape: The frames and bodies of those clips.
+        layout: Their joints.
+        classes: The names of the classes.
+        detection: What training found of their lengths and motion.
+        temperature: Calibrates the logits.
+    """
+
+    hop, overrun = HOP, 0.0
+
+    def __init__(
+        self,
+        logits: Callable[[ClipArrays], np.ndarray],
+        shape: tuple[int, int],
+        layout: Layout,
+        classes: Sequence[str],
+        detection: Detection,
+        temperature: float,
+    ) -> None:
+        self.layout, self.classes, self.thresholds = layout, classes, [THRESHOLD] * len(classes)
+        self._logits, self._detection, self._temperature = logits, detection, temperature
+        frames, self._bodies = shape
+        self._windows = np.array(
+            [  # a trimmed clip has its action in the middle
+                frame_times(seconds, frames) if detection.detector else np.linspace(-seconds / 2, seconds / 2, frames)
+                for seconds in detection.windows
+            ]
+        )
+        self.lookahead = max(float(self._windows.max()), MOMENT / 2)
+        self.lookback = max(-float(self._windows.min()), MOMENT / 2)
+        paired = np.array(detection.paired)
+        self._together = (paired > 0.5) & (self._bodies > 1)
         # Where every class had a second person, that may have been a bystander, so none is ruled out without one.
         self._alone = ~self._together | (paired.min() > 0.25)
-        self._temperature = 1.0 if card.detector else card.temperature
-        network = runner.network  # compiling now spares the first frame the wait
-        runner.one(
-            ClipArrays.of(
-                np.ones((network.frames, network.bodies, len(card.architecture.layout.joints), 3), np.float32)
-            )
+        self.sees_others = bool(self._together.any())
+        logits(ClipArrays.of(np.ones((1, *shape, len(layout.joints), 3), np.float32)))  # compiles before any frame
+
+    def segmenter(self, body: Hashable, thresholds: Float[np.ndarray, " classes"]) -> Hysteresis:
+        return Hysteresis(body, self.classes, thresholds, self._detection.least_seconds)
+
+    def judge(self, history: History, others: Sequence[History], moments: Times) -> Chances:
+        parts = (moments[start : start + _MOMENTS_AT_ONCE] for start in range(0, len(moments), _MOMENTS_AT_ONCE))
+        return np.concatenate([self._judge_part(history, others, part) for part in parts])
+
+    def _judge_part(self, history: History, others: Sequence[History], moments: Times) -> Chances:
+        chances = self._chances([history], self._alone, moments)
+        for partner, near in self._partners(history, others, moments):
+            together = self._chances([history, partner], self._together, moments[near])
+            chances[near] = together + (1 - together.sum(1, keepdims=True)) * chances[near]
+        return chances
+
+    def _chances(self, people: list[History], possible: Bool[np.ndarray, " classes"], moments: Times) -> Chances:
+        """Of the classes that are `possible` and that call for no more motion than everyone shows."""
+        least = np.min([self._motion(person, moments) for person in people], axis=0)
+        allowed = possible & (least[:, None] >= self._detection.least_motion)
+        chances, lively = np.zeros(allowed.shape), allowed.any(1)
+        if lively.any():
+            times = (moments[lively, None, None] + self._windows).reshape(-1, self._windows.shape[1])
+            joints = np.zeros((*times.shape, self._bodies, len(self.layout.joints), 3), np.float32)
+            for body, person in enumerate(people):
+                joints[:, :, body] = self._poses(person, times)
+            clips = ClipArrays.of(joints)._replace(times=np.float32(times - times[:, :1]))
+            logits = self._logits(clips).reshape(lively.sum(), len(self._windows), -1)
+            chances[lively] = softmax(logits, self._temperature).mean(1)[:, : len(possible)]
+        return chances * allowed
+
+    def _partners(
+        self, history: History, others: Sequence[History], moments: Times
+    ) -> list[tuple[History, Bool[np.ndarray, " times"]]]:
+        """Each other person who is the nearest at some moments, and those moments."""
+        others = [other for other in others if other.present_at(moments).any()]
+        if not others:
+            return []
+        centres, sizes = boxes(self._poses(history, moments))
+        distances = np.array([np.linalg.norm(boxes(self._poses(o, moments))[0] - centres, axis=-1) for o in others])
+        distances[~np.array([other.present_at(moments) for other in others]) | (distances > PARTNER_REACH * sizes)] = (
+            np.inf
         )
+        nearest = np.where(np.isfinite(distances.min(0)), distances.argmin(0), -1)
+        return [(others[index], nearest == index) for index in np.unique(nearest[nearest >= 0])]
 
-    def __call__(self, track: Track, others: Sequence[Track], seconds: float) -> Float[np.ndarray, " classes"]:
-        """The probability of each class. What they leave of 1 is the probability that nothing is happening."""
-        alone = self._judge([track], self._alone, seconds)
-        partner = self._partner(track, others) if self._together.any() else None
-        if partner is None:
-            return alone
-        together = self._judge([track, partner], self._together, seconds)
-        return together + (1 - together.sum()) * alone
+    def _motion(self, person: History, moments: Times) -> Times:
+        return motion(self._poses(person, moments[:, None] + np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)))
 
-    def _judge(self, tracks: list[Track], allowed: np.ndarray, seconds: float) -> Float[np.ndarray, " classes"]:
-        allowed = allowed & (max(motion(track.at(seconds + self._moment)) for track in tracks) >= self._least_motion)
-        if not allowed.any():
-            return np.zeros(len(allowed))
-        network, logits = self._runner.network, []
-        joints = np.zeros((network.frames, network.bodies, *tracks[0].pose.shape), np.float32)
-        for offsets in self._windows:
-            for body, track in enumerate(tracks):
-                joints[:, body] = track.at(seconds + offsets)
-            logits.append(self._runner.one(ClipArrays.of(joints)).logits)
-        return softmax(np.array(logits), self._temperature).mean(0)[: len(allowed)] * allowed
-
-    @staticmethod
-    def _partner(track: Track, others: Sequence[Track]) -> Track | None:
-        def distance(other: Track) -> float:
-            return float(np.linalg.norm(other.pose.mean(0) - track.pose.mean(0)))
-
-        nearest = min(others, key=distance, default=None)
-        return nearest if nearest and distance(nearest) <= PARTNER_REACH * body_size(track.pose) else None
+    def _poses(self, person: History, times: Float[np.ndarray, "*times"]) -> Float[np.ndarray, "*times joints 3"]:
+        return convert(person.poses_at(times), person.layout, self.layout)

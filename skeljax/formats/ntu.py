@@ -11,6 +11,7 @@ from jaxtyping import Float, Int, Shaped
 from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.decimals import parse_decimals
 from skeljax.formats.files import Files
+from skeljax.formats.values import to_positions
 from skeljax.limits import MAX_BODIES, MAX_FRAMES, check_shape, check_size, count_lines
 from skeljax.skeleton import load_layout
 from skeljax.skeleton.recording import Recording
@@ -44,6 +45,7 @@ BODY = np.dtype(
 # What follows each of a body's numbers, and which of them are positions, in a file as the makers wrote it.
 _SEPARATORS = np.frombuffer(b" " * 9 + b"\n\n" + (b" " * 11 + b"\n") * JOINTS, np.uint8)
 _POSITIONS = 11 + np.arange(12 * JOINTS).reshape(JOINTS, 12)[:, :3].ravel()
+_STATES = _POSITIONS[::3] + 11
 _SKIM_BYTES = 64 * 2**20  # skimming takes several times the memory of the text
 
 
@@ -61,22 +63,27 @@ def read_ntu_record(path: str | Path) -> list[Shaped[np.ndarray, " bodies"]]:
 
 
 def parse_skeleton(data: bytes) -> Recording:
-    """Positions and ids alone."""
+    """The positions and ids in a file's bytes. A joint that is tracked has the confidence 1, and one inferred 0.5."""
     try:
-        counts, body_ids, positions = _skim(data)
+        counts, body_ids, positions, states = _skim(data)
     except (ValueError, IndexError, OverflowError):  # spaced in another way, or damaged
         counts, bodies = _read_all(data)
-        body_ids, positions = bodies["id"], bodies["joints"]["position"]
+        body_ids, positions, states = bodies["id"], bodies["joints"]["position"], bodies["joints"]["tracking_state"]
     layout, slots = load_layout("kinect_v2"), max(max(counts, default=1), 1)
     check_shape(len(counts), slots, JOINTS)
     filled = np.arange(slots) < np.array(counts)[:, None]
     joints, ids = np.full((*filled.shape, JOINTS, 3), np.nan, np.float32), np.zeros(filled.shape, np.int64)
-    joints[filled], ids[filled] = layout.positions(positions), body_ids
-    return Recording(joints, layout, FPS, ids, read_as="NTU .skeleton: x, y, z and the body's id")
+    confidence = np.zeros(joints.shape[:3], np.float32)
+    joints[filled], ids[filled], confidence[filled] = to_positions(positions, layout), body_ids, states.clip(0, 2) / 2
+    return Recording(
+        joints, layout, FPS, ids, confidence=confidence, read_as="NTU .skeleton: x, y, z, tracking state, id"
+    )
 
 
-def _skim(data: bytes) -> tuple[list[int], Int[np.ndarray, " bodies"], Float[np.ndarray, "bodies 25 3"]]:
-    """The count of bodies in each frame, and their ids and positions. Raises unless every space is in its place."""
+def _skim(
+    data: bytes,
+) -> tuple[list[int], Int[np.ndarray, " bodies"], Float[np.ndarray, "bodies 25 3"], Int[np.ndarray, "bodies 25"]]:
+    """The count of bodies in each frame, and their ids, positions and states. Raises if a space is out of place."""
     if len(data) > _SKIM_BYTES:
         raise ValueError
     data = (data.replace(b"\r", b"") if b"\r" in data else data).rstrip() + b"\n"
@@ -96,7 +103,11 @@ def _skim(data: bytes) -> tuple[list[int], Int[np.ndarray, " bodies"], Float[np.
         raise ValueError
     ids = np.array([int(data[ends[at - 1] : ends[at]]) for at in firsts], np.int64)
     numbers = (first + _POSITIONS).ravel()
-    return counts, ids, parse_decimals(data, ends[numbers - 1] + 1, ends[numbers]).reshape(-1, JOINTS, 3)
+    last = ends[first + _STATES] - 1
+    if (text[last - 1] != ord(" ")).any():  # a state is one digit
+        raise ValueError
+    positions = parse_decimals(data, ends[numbers - 1] + 1, ends[numbers]).reshape(-1, JOINTS, 3)
+    return counts, ids, positions, text[last] - ord("0")
 
 
 def _read_all(data: bytes) -> tuple[list[int], Shaped[np.ndarray, " bodies"]]:

@@ -1,7 +1,7 @@
 """A trained model at work."""
 
 import dataclasses
-from collections.abc import Mapping
+import functools
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +10,10 @@ from jaxtyping import Float
 
 from skeljax.detection.events import Event
 from skeljax.detection.stream import Stream, replay
-from skeljax.detection.watcher import Watcher
+from skeljax.detection.watcher import WindowWatcher
+from skeljax.detection.watching import Thresholds, Watcher
 from skeljax.errors import SkeljaxError
+from skeljax.inference.batching import logits_of
 from skeljax.inference.inputs import Clips, Inputs, Item
 from skeljax.metrics.calibration import softmax
 from skeljax.metrics.retrieval import unit_rows
@@ -21,8 +23,6 @@ from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, ModelCard, load_card, l
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import ClipInfo
 from skeljax.skeleton.recording import Recording
-
-Thresholds = float | Mapping[str, float] | None
 
 
 class Outputs(NamedTuple):
@@ -83,12 +83,20 @@ class Recognizer:
 
     def stream(self, *, fps: float | None = None, thresholds: Thresholds = None) -> Stream:
         """A live detector. `thresholds` is one probability, or one for each class named; `fps` paces untimed frames."""
-        return Stream(Watcher(self.card, self._detector), self.inputs.changed({"fps": fps}), thresholds)
+        inputs = self.inputs.changed({"fps": fps})
+        return Stream(self.watcher, inputs.layout, inputs.options, thresholds)
 
     def detect(self, recording: Item | Recording, *, thresholds: Thresholds = None) -> list[Event]:
         """The actions in a long recording, by their start: what a stream of its frames would have closed."""
-        recording = self.inputs.recording(recording)
-        return replay(self.stream(thresholds=thresholds), recording)
+        return replay(self.stream(thresholds=thresholds), self.inputs.recording(recording))
+
+    @functools.cached_property
+    def watcher(self) -> Watcher:
+        """What judges the moments of a stream."""
+        card, runner = self.card, self._detector
+        shape, temperature = (runner.network.frames, runner.network.bodies), 1.0 if card.detector else card.temperature
+        logits = functools.partial(logits_of, runner)
+        return WindowWatcher(logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
 
     def export(self, path: str | Path) -> None:
         """Writes one ONNX file from raw joints to probabilities. It needs the `onnx` extra."""

@@ -41,6 +41,16 @@ def merge(*infos: ClipInfo) -> ClipInfo:
     return ClipInfo(*[next(filter(None, values), "") for values in zip(*map(fields_of, infos), strict=True)])
 
 
+def roles_of(actor: int, partner: int, there: Bool[np.ndarray, " bodies"]) -> dict[int, str]:
+    """The role of each body that is `there` at some time, in the order of a `Clip`. A partner of -1 is none.
+
+    >>> roles_of(2, -1, np.array([True, False, True]))
+    {2: 'actor', 0: 'bystander'}
+    """
+    roles = {actor: ACTOR} | ({partner: PARTNER} if partner >= 0 else {})
+    return roles | {body: BYSTANDER for body in np.flatnonzero(there).tolist() if body not in roles}
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """Evenly spaced frames of some people, with a position for every joint and a record of what was really seen.

@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skeljax.cleaning.clean import clean, clean_and_locate
-from skeljax.cleaning.tracking import match_nearest
+from skeljax.cleaning.clean import clean, follow_and_mend
 from skeljax.errors import SkeljaxError
 from skeljax.formats.values import from_array
 from skeljax.skeleton.recording import Recording
@@ -46,9 +45,9 @@ def test_bodies_that_are_hard_to_tell_apart_keep_their_slots():
     assert np.array_equal(result, joints) or np.array_equal(result, joints[:, ::-1])
 
 
-def test_a_lone_body_keeps_every_frame_however_it_jumps():
-    body = np.concatenate([person(2, x=5), seen(ACTOR, np.s_[1:])])
-    assert len(cleaned(body)) == 42
+def test_a_lone_body_keeps_its_frames_but_for_a_glitch_across_the_room():
+    assert_array_equal(cleaned(np.concatenate([person(2, x=5), ACTOR]))[:, 0], ACTOR)
+    assert len(cleaned(np.concatenate([person(2, x=0.5), ACTOR]))) == 42
 
 
 def test_motion_counts_and_neither_size_nor_jitter():
@@ -58,20 +57,22 @@ def test_motion_counts_and_neither_size_nor_jitter():
 
 def test_ends_are_trimmed_and_gaps_interpolated():
     body = seen(ACTOR, np.r_[3:10, 13:38])
-    clip, places = clean_and_locate(from_array(body, KINECT))
+    clip = follow_and_mend(from_array(body, KINECT))
     assert_array_equal(clip.joints[:7, 0], ACTOR[3:10])
     assert_allclose(clip.joints[8, 0], (ACTOR[9] + ACTOR[13]) / 2, atol=1e-6)
     assert_array_equal(clip.joints[10:, 0], ACTOR[13:38])
-    assert list(places[[0, 3, 37, 39]]) == [-1, 0, 34, 35]
+    assert list(clip.places[[0, 3, 37, 39]]) == [-3, 0, 34, 36]
+    assert clip.present.all()
+    assert np.flatnonzero(clip.confidence.max((1, 2)) == 0).tolist() == [7, 8, 9]
 
 
 @pytest.mark.parametrize("missing", [0, np.nan, np.inf, np.finfo(np.float32).max])
-def test_missing_joints_are_interpolated_held_or_borrowed(missing):
+def test_missing_joints_are_interpolated_carried_or_borrowed(missing):
     body = ACTOR.copy()
     body[5, 11] = body[:3, 10] = body[:, 15] = missing
     joints = clean(from_array(body, KINECT)).joints[:, 0]
     assert_allclose(joints[5, 11], (ACTOR[4, 11] + ACTOR[6, 11]) / 2, atol=1e-6)
-    assert_array_equal(joints[0, 10], ACTOR[3, 10])
+    assert_allclose(joints[0, 10] - joints[0, 9], ACTOR[3, 10] - ACTOR[3, 9], atol=1e-6)
     assert_array_equal(joints[:, 15], ACTOR[:, 14])
 
 
@@ -95,9 +96,9 @@ def test_someone_lying_still_and_a_child_are_people():
     assert cleaned(ACTOR, person(x=2, wave=0) * 0.6).shape[1] == 2
 
 
-def test_a_ghost_is_dropped_and_of_three_the_main_two_stay():
+def test_a_ghost_is_dropped_and_of_three_the_main_two_come_first():
     assert_array_equal(cleaned(ACTOR, seen(person(x=2), np.s_[5:9])), ACTOR[:, None])
-    assert_array_equal(cleaned(person(x=-1, wave=0.01), PARTNER, ACTOR), PAIR)
+    assert_array_equal(cleaned(person(x=-1, wave=0.01), PARTNER, ACTOR)[:, :2], PAIR)
 
 
 def test_changing_ids_are_joined():
@@ -132,14 +133,6 @@ def test_a_jump_in_time_is_refused_before_it_is_filled():
         cleaned(ACTOR[:4], times=np.array([0, 0.03, 0.06, 1e9]))
 
 
-def test_nearest_poses_are_matched_first_and_within_reach():
-    previous, current = PAIR[0], np.stack([person(1, x=9)[0], PARTNER[1], ACTOR[1]])
-    assert match_nearest(previous, current) == [-1, 1, 0]
-    assert match_nearest(previous, current[:1]) == [1]
-    assert match_nearest(previous, current[:1], reach=1) == [-1]
-    assert match_nearest(previous[:0], current[:1], reach=1) == [-1]
-
-
 @given(st.integers(0, 2**32), st.booleans(), st.sampled_from([1e-3, 1, 1e3]))
 def test_bodies_are_followed_through_any_order_and_dropouts(seed, with_ids, unit):
     rng = np.random.default_rng(seed)
@@ -152,13 +145,15 @@ def test_bodies_are_followed_through_any_order_and_dropouts(seed, with_ids, unit
 
 
 @given(st.integers(0, 2**32), st.integers(1, 20), st.integers(1, 5), st.floats(0, 1), st.booleans(), st.booleans())
-def test_any_dirt_gives_one_or_two_whole_bodies(seed, frames, slots, dirt, with_ids, with_times):
+def test_any_dirt_gives_whole_bodies(seed, frames, slots, dirt, with_ids, with_times):
     rng = np.random.default_rng(seed)
     joints = rng.normal(size=(frames, slots, 25, 3)).astype(np.float32)
     joints[rng.random((frames, slots, 25)) < dirt] = joints[rng.random((frames, slots)) < dirt] = np.nan
     joints[rng.integers(frames), 0, 3] = 1
     ids = rng.integers(0, 9, (frames, slots)) if with_ids else None
     times = rng.integers(0, 4, frames).cumsum() / 30 if with_times else None
-    result = clean(Recording(joints, KINECT, ids=ids, times=times)).joints
-    assert result.dtype == np.float32 and len(result) and result.shape[1] in (1, 2)
-    assert np.nanmin(joints) <= result.min() and result.max() <= np.nanmax(joints)
+    clip = clean(Recording(joints, KINECT, ids=ids, times=times))
+    assert clip.joints.dtype == np.float32 and np.isfinite(clip.joints).all() and clip.present.any(0).all()
+    assert not clip.confidence[~clip.present].any()
+    seen_values = clip.joints[clip.confidence > 0]
+    assert ((np.nanmin(joints) <= seen_values) & (seen_values <= np.nanmax(joints))).all()

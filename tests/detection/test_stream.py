@@ -8,7 +8,7 @@ import pytest
 import skeljax
 from skeljax import SkeljaxError
 from skeljax.data.synthetic import long_recording, perform
-from skeljax.detection.events import HOP, Moment, Segmenter
+from skeljax.detection.events import HOP, Hysteresis, Moment
 from skeljax.metrics import score_segments
 from skeljax.skeleton.recording import Recording
 from tests.helpers import launch
@@ -100,7 +100,7 @@ def test_two_people_each_get_their_own_events(named, recognizer, recording):
 def test_an_event_closes_when_its_person_vanishes(recognizer, recording):
     stream = recognizer.stream()
     begun = next(events for frame in recording[0] if (events := stream.push(frame)))
-    (ended,) = [event for _ in range(20) for event in stream.push(None)]
+    (ended,) = [event for _ in range(27) for event in stream.push(None)]
     assert (ended.label, ended.start, ended.end is None) == (begun[0].label, begun[0].start, False)
     assert stream.close() == []
 
@@ -144,7 +144,7 @@ def test_memory_stays_flat_as_people_come_and_go(recognizer, recording):
 
 
 def test_a_label_that_wavers_gives_one_event():
-    segmenter, events = Segmenter(0, "ab", np.array([0.6, 0.6]), [0, 0]), []
+    segmenter, events = Hysteresis(0, "ab", np.array([0.6, 0.6]), [0, 0]), []
     for step, a in enumerate([0] * 3 + [0.9, 0.9, 0.9, 0.1, 0.9, 0.1, 0.1, 0.9, 0.5, 0.9] + [0] * 6):
         chances = np.array([a, 0.9 * (a == 0.1)])
         events += segmenter.step(Moment(step, step * HOP), Moment(step + 1, (step + 1) * HOP), chances, step * HOP)

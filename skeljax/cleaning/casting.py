@@ -1,0 +1,130 @@
+"""Who is the actor, the partner or a bystander. It is decided on a whole clip, once everyone has been followed.
+
+The code has no branch on the data and takes NumPy or `jax.numpy` as `xp`, so an exported model casts by it too.
+Lengths are in body sizes: the diagonal of the box around a pose.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skeljax.cleaning.measures import is_whole_body
+from skeljax.skeleton import Layout
+
+MOVING = 0.03  # someone moves if any joint strays this far from its mean place
+CROSSING = 0.3  # someone who covers this much ground, and stays upright, is crossing the scene
+BRIEF = 0.6  # of the time for which another person is seen
+NEAR = 0.9  # two people who never come closer than this are not acting together
+APPROACH = 0.15  # by which two people's distance changes when one comes to the other, or leaves
+FACING = 0.5  # the cosine of the angle within which one person faces another
+_GROUND = np.array([1, 0, 1], np.float32)
+
+
+class _Traits(NamedTuple):
+    """Each is an array with an entry for each body."""
+
+    frames: Any
+    size: Any
+    activity: Any  # frames times the mean square by which the joints stray
+    moves: Any
+    upright: Any  # its height changes little
+    crosses: Any
+
+
+def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp: Any = np) -> tuple[Any, Any]:
+    """The actor's slot, and the partner's or -1. Everyone else is a bystander.
+
+    The actor is whoever moves most, passers-by aside. The partner is there for at least half of the actor's time,
+    comes near, and either moves too, stands face to face with the actor, or watches the actor come or go.
+
+    Args:
+        joints: (frames, bodies, joints, 3), with no NaN.
+        present: (frames, bodies), true for someone in some frame.
+        layout: Which joints these are.
+        actor: The actor's slot, where a label says who it is.
+        xp: The array library of `joints`.
+
+    >>> from skeljax import load_layout
+    >>> from skeljax.data.synthetic import perform
+    >>> waving = perform(23, 1)
+    >>> scene = np.concatenate([waving[:1].repeat(len(waving), 0) + [1, 0, 0], waving], axis=1)
+    >>> [int(slot) for slot in cast(scene, np.ones(scene.shape[:2], bool), load_layout("kinect_v2"))]
+    [1, -1]
+    """
+    weights = present.astype(np.float32)
+    by_joint = xp.transpose(joints, (2, 0, 1, 3)) + np.float32(0)  # a copy in this order is far faster to reduce
+    centres = by_joint.mean(0)
+    traits = _traits(by_joint, centres, weights, xp)
+    slots, together = xp.arange(joints.shape[1]), weights[:, :, None] * weights[:, None]
+    if is_whole_body(layout):
+        offsets = centres[:, None] - centres[:, :, None]  # from each body to each other
+        near = together * (_squared(offsets) < (NEAR * xp.maximum(traits.size[:, None], traits.size[None])) ** 2)
+        meets = _at_either_end(near, together, xp)
+        passes = _passers_by(traits, meets)
+        engaged = meets & traits.upright[:, None] & _distance_changes(offsets, together, traits.size, xp)
+        if layout.dimensions == 3:  # a flat image does not show where someone looks
+            looks = _looks_at(joints, offsets, together, layout, xp)
+            engaged = looks.T & (looks | engaged)
+        takes_part = (near.sum(0) > 0) & (traits.moves[None] | engaged) & ~passes[None]
+    else:
+        passes, takes_part = traits.frames < 0, together.sum(0) > 0
+    rank = xp.where(traits.frames > 0, xp.where(passes, -1 / (1 + traits.activity), traits.activity), -2)
+    chosen = xp.argmax(rank) if actor is None else actor
+    partners = takes_part & (2 * together.sum(0) >= traits.frames[:, None]) & (slots[:, None] != slots[None])
+    partner_rank = xp.where(partners & (slots == chosen)[:, None], rank[None], -1).max(0)
+    return chosen, xp.where(partner_rank.max() >= 0, xp.argmax(partner_rank), -1)
+
+
+def strays(values: Any, weights: Any, xp: Any = np) -> Any:
+    """The mean square distance of points from their own mean place, without their jitter.
+
+    It is the covariance of each frame with the next, out of which independent noise cancels. `values` is
+    (..., frames, bodies, 3), `weights` (frames, bodies) is 0 for a frame to ignore, and the result is (..., bodies, 3).
+    """
+    weights, frames = weights[..., None], xp.maximum(weights.sum(0), 1)[..., None]
+    offsets = (values - (values * weights).sum(-3, keepdims=True) / frames) * weights
+    return (offsets[..., 1:, :, :] * offsets[..., :-1, :, :]).sum(-3) / frames
+
+
+def _traits(by_joint: Any, centres: Any, weights: Any, xp: Any) -> _Traits:
+    frames = weights.sum(0)
+    size = (xp.sqrt(_squared(by_joint.max(0) - by_joint.min(0))) * weights).sum(0) / xp.maximum(frames, 1)
+    of_joints, of_centre = strays(by_joint, weights, xp).sum(-1), strays(centres, weights, xp)
+    along, up = of_centre[:, 0] + of_centre[:, 2], of_centre[:, 1]
+    upright = up < xp.maximum(along / 4, (2 * MOVING * size) ** 2)
+    crosses = upright & (12 * along > (CROSSING * size) ** 2)  # a steady walk of length L has the variance L^2 / 12
+    moves = of_joints.max(0) > (MOVING * size) ** 2
+    return _Traits(frames, size, frames * xp.maximum(of_joints.mean(0), 0), moves, upright, crosses)
+
+
+def _passers_by(traits: _Traits, meets: Any) -> Any:
+    """Who is only briefly there, or crosses behind someone who stays and acts. In each table they are the rows."""
+    crosses, other_moves = traits.crosses[:, None], traits.moves[None]
+    brief = (traits.frames[:, None] < BRIEF * traits.frames[None]) & traits.upright[:, None] & (crosses | other_moves)
+    behind = crosses & other_moves & ~traits.crosses[None] & ~meets
+    return (brief | behind).any(1)
+
+
+def _at_either_end(near: Any, together: Any, xp: Any) -> Any:
+    """Which pairs are near in the first or the last frame that has both: one has come to the other, or leaves them."""
+    count = xp.cumsum(together, axis=0)
+    return (near * ((count == 1) | (count == together.sum(0)[None]))).sum(0) > 0
+
+
+def _distance_changes(offsets: Any, together: Any, size: Any, xp: Any) -> Any:
+    distances = xp.sqrt(_squared(offsets))
+    farthest = (distances * together).max(0)
+    return farthest - xp.where(together > 0, distances, farthest[None]).min(0) > APPROACH * size[:, None]
+
+
+def _looks_at(joints: Any, offsets: Any, together: Any, layout: Layout, xp: Any) -> Any:
+    """Whether each body faces each other for a quarter of the time that they share."""
+    left, right = (joints[:, :, layout.joints.index(f"{side}_shoulder")] for side in ("left", "right"))
+    across, ground = (left - right)[:, :, None], offsets * _GROUND
+    ahead = across[..., 0] * ground[..., 2] - across[..., 2] * ground[..., 0]  # left x up is forward
+    facing = (together * (ahead > FACING * xp.sqrt(_squared(across * _GROUND) * _squared(ground)))).sum(0)
+    return 4 * facing > together.sum(0)
+
+
+def _squared(vectors: Any) -> Any:
+    return vectors[..., 0] ** 2 + vectors[..., 1] ** 2 + vectors[..., 2] ** 2
