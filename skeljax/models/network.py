@@ -1,19 +1,26 @@
 """What training and inference need of a model."""
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skeljax.data.packing import ClipArrays
+from skeljax.preprocess.checks import check_shape
+from skeljax.skeleton import Layout
 
-Values = TypeVar("Values")  # JAX arrays in a network, and NumPy's once they are on the host
 
+class Output(NamedTuple):
+    """What a network gives for a batch. The arrays are JAX's in a network, and NumPy's once they are on the host.
 
-class Output(NamedTuple, Generic[Values]):
-    logits: Float[Values, "batch classes"]
-    embedding: Float[Values, "batch features"]
+    Attributes:
+        logits: (batch, classes).
+        embedding: (batch, features), from which the logits are computed.
+    """
+
+    logits: Any
+    embedding: Any
 
 
 class Network(nnx.Module):
@@ -34,5 +41,15 @@ class Network(nnx.Module):
 
     def preprocess_batch(self, clips: ClipArrays, key: PRNGKeyArray | None = None) -> PyTree[Float[Array, "batch ..."]]:
         """`preprocess` for each clip of a batch, with a key of its own."""
+        axes, remedy = ("batch", "frames", "bodies", "joints", 3), "use preprocess for one clip"
+        check_shape("preprocess_batch's joints", clips.joints, *axes, remedy=remedy)
         keys = None if key is None else jax.random.split(key, len(clips.joints))
         return jax.vmap(self.preprocess)(clips, keys)
+
+    def check_clip(self, clip: ClipArrays, layout: Layout, frames: int | str = "frames") -> None:
+        """Refuses a clip with other joints or another number of bodies than the network was made for."""
+        axes, remedy = (
+            (frames, self.bodies, len(layout.joints), 3),
+            "take it from Dataset.sample, in the network's layout",
+        )
+        check_shape(f"a clip for {type(self).__name__}", clip.joints, *axes, remedy=remedy)

@@ -1,15 +1,17 @@
 """Vectors and bones. Sums over x, y and z are written out, which XLA fuses where it would not a tiny matmul."""
 
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Float
 
 from skeljax.preprocess import anatomy
 from skeljax.skeleton import Layout
 
 Joints = Float[Array, "frames bodies joints 3"]
+JointsLike = Float[ArrayLike, "frames bodies joints 3"]  # JAX's or NumPy's
 
 
 def dot(first: Float[Array, "*shape 3"], second: Float[Array, "*shape 3"]) -> Float[Array, "*shape 1"]:
+    """The scalar product of each pair of vectors."""
     return first[..., :1] * second[..., :1] + first[..., 1:2] * second[..., 1:2] + first[..., 2:] * second[..., 2:]
 
 
@@ -18,9 +20,15 @@ def norm(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array,
     return jnp.sqrt(dot(vectors, vectors) + least**2)
 
 
-def lengths_to_sum(vectors: Float[Array, "*shape 3"]) -> Float[Array, "*shape"]:
+def safe_sqrt(squares: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """The square root, with a gradient of 0 at 0, where the true one is infinite and turns into NaN."""
+    is_zero = squares == 0
+    return jnp.where(is_zero, 0, jnp.sqrt(jnp.where(is_zero, 1, squares)))
+
+
+def lengths_to_sum(vectors: Float[Array, "*shape channels"]) -> Float[Array, "*shape"]:
     """Plain lengths, in the form that XLA runs four times as fast as `norm` where a sum follows."""
-    return jnp.sqrt(jnp.sum(vectors * vectors, -1))
+    return safe_sqrt(jnp.sum(vectors * vectors, -1))
 
 
 def unit(vectors: Float[Array, "*shape 3"], least: float = 1e-6) -> Float[Array, "*shape 3"]:

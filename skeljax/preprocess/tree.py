@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from skeljax.errors import SkeljaxError
+from skeljax.preprocess.checks import check_shape
 from skeljax.skeleton import Layout, load_layout
 
 
@@ -17,6 +17,12 @@ def tree_walk(layout: Layout | str = "kinect_v2") -> tuple[int, ...]:
 
     At a fork it goes towards the head first and the pelvis last, and otherwise centre, right, left.
     For `kinect_v2` this is the order of Bhogal and Devendran (2023), section 2.1.
+
+    Args:
+        layout: The joints and their tree.
+
+    Returns:
+        The index of the joint at each step.
 
     >>> walk = tree_walk("kinect_v2")
     >>> len(walk), walk[:7]
@@ -42,12 +48,20 @@ def tree_order(
 
     `out[..., axis * len(walk) + s] = joints[..., walk[s], axis]`
 
+    Args:
+        joints: Poses, as (..., joints, 3).
+        layout: Their joints.
+
+    Returns:
+        (..., 3 * steps of the walk).
+
     >>> tree_order(jnp.zeros((10, 20, 3)), layout="kinect_v1").shape
     (10, 117)
     """
-    poses = _checked(joints, layout)
+    count = len(load_layout(layout).joints)
+    check_shape("tree_order's joints", joints, ..., count, 3, remedy="pass the clip's own layout")
     columns = 3 * np.array(tree_walk(layout)) + np.arange(3)[:, None]
-    return jnp.take(jax.lax.collapse(poses, -2), columns.ravel(), axis=-1, mode="clip")
+    return jnp.take(jax.lax.collapse(jnp.asarray(joints), -2), columns.ravel(), axis=-1, mode="clip")
 
 
 def centre_on_spine(
@@ -55,23 +69,21 @@ def centre_on_spine(
 ) -> Float[Array, "frames joints 3"]:
     """Moves the first frame's spine (or else root) to the origin: `joints - joints[0, spine]`.
 
+    Args:
+        joints: One body, as (frames, joints, 3).
+        layout: Its joints.
+
+    Returns:
+        The same shape.
+
     >>> centre_on_spine(jnp.arange(150.0).reshape(2, 25, 3))[:, 1].tolist()
     [[0.0, 0.0, 0.0], [75.0, 75.0, 75.0]]
     """
-    clip = _checked(joints, layout)
-    return clip - clip[0, _spine(load_layout(layout))]
+    layout, clip = load_layout(layout), jnp.asarray(joints)
+    remedy = "pass one body, with its own layout"
+    check_shape("centre_on_spine's joints", clip, "frames", len(layout.joints), 3, remedy=remedy)
+    return clip - clip[0, _spine(layout)]
 
 
 def _spine(layout: Layout) -> int:
     return layout.joints.index("spine") if "spine" in layout.joints else layout.root
-
-
-def _checked(joints: Float[ArrayLike, "*frames joints 3"], layout: Layout | str) -> Float[Array, "*frames joints 3"]:
-    """JAX clamps an index that is out of range, so the wrong layout would give wrong features in silence."""
-    clip, tree = jnp.asarray(joints), load_layout(layout)
-    if clip.shape[-2:] != (len(tree.joints), 3):
-        raise SkeljaxError(
-            f"layout {tree.name} needs poses of shape ({len(tree.joints)}, 3), not {clip.shape[-2:]}; "
-            "pass the clip's own layout"
-        )
-    return clip

@@ -7,11 +7,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skeljax.data.batches import Batch
-from skeljax.models.multistream import MultiStream
-from skeljax.preprocess import augment
+from skeljax.models.multistream import HIDDEN, MultiStream
+from skeljax.preprocess import mirror, mix
 from skeljax.training.step import Scalar
 
 MIRRORED = 0.3
@@ -53,28 +54,28 @@ def plan(clips: int, bodies: int = 1) -> Plan:
 def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
     """Muon inside the blocks and AdamW elsewhere, at a rate that rises briefly and then falls linearly to 0."""
     warmup = steps // 20
-
-    def rate(step: Array) -> Array:
-        return learning_rate * jnp.minimum((step + 1) / (warmup + 1), (steps - step) / (steps - warmup))
-
-    def hidden(params: PyTree) -> PyTree:
-        def numbers(path: tuple, leaf: Array) -> optax.contrib.MuonDimensionNumbers | None:
-            names = jax.tree_util.keystr(path, simple=True, separator="/").split("/")
-            inner = leaf.ndim == 2 and "blocks" in names
-            return optax.contrib.MuonDimensionNumbers() if inner else None
-
-        return jax.tree.map_with_path(numbers, params)
-
+    rise = optax.linear_schedule(learning_rate / (warmup + 1), learning_rate, max(warmup, 1))
+    fall = optax.linear_schedule(learning_rate, 0.0, steps - warmup)
     return optax.contrib.muon(
-        rate,
+        optax.join_schedules([rise, fall], [warmup]),
         ns_steps=3,
         beta=0.9,
         weight_decay=WEIGHT_DECAY,
         adam_b2=0.99,
         adam_weight_decay=WEIGHT_DECAY,
-        muon_weight_dimension_numbers=hidden,
+        muon_weight_dimension_numbers=_hidden_kernels,
         consistent_rms=0.2,
     )
+
+
+def _hidden_kernels(params: nnx.State) -> PyTree:
+    """Muon's axes for each kernel that the network has tagged as hidden, and None for what AdamW trains."""
+
+    def axes(param: nnx.Param) -> PyTree:
+        is_hidden = nnx.WithTag(HIDDEN)((), param)
+        return jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers() if is_hidden else None, param)
+
+    return jax.tree.map(axes, params, is_leaf=lambda node: isinstance(node, nnx.Param))
 
 
 def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
@@ -87,11 +88,11 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
     """
     joints = batch.clips.joints
     draw_key, preprocess_key, network_key = jax.random.split(key, 3)
-    chance, share = jax.random.uniform(draw_key, (2, len(joints)))
+    chance, share = jax.random.uniform(draw_key, (2, len(joints)), jnp.float32)
     mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
-    joints = jax.vmap(lambda clip, flip: jnp.where(flip, augment.mirror(clip, model.layout), clip))(joints, mirrored)
+    joints = jax.vmap(lambda clip, flip: jnp.where(flip, mirror(clip, model.layout), clip))(joints, mirrored)
     inputs = model.preprocess_batch(batch.clips._replace(joints=joints), preprocess_key)
-    inputs = [jax.vmap(augment.mix)(stream, _partner(stream), share) for stream in inputs]
+    inputs = [jax.vmap(mix)(stream, _partner(stream), share) for stream in inputs]
     logits = model.head(model.embed_streams(inputs, network_key))
 
     def loss(labels: Array, weights: Array, rivals: Array, mirrored: Array) -> Float[Array, "streams batch"]:
@@ -101,7 +102,7 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
         return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.sum(-1) / rivals.sum(-1))
 
     own = (jnp.asarray(batch.labels), jnp.asarray(batch.weights), jnp.asarray(batch.rivals), mirrored)
-    losses = augment.mix(loss(*own), loss(*map(_partner, own)), share)
+    losses = jax.vmap(mix, (1, 1, 0), 1)(loss(*own), loss(*map(_partner, own)), share)
     return losses.mean(0).sum(), jnp.sum((logits.mean(0).argmax(-1) == batch.labels) * batch.weights)
 
 

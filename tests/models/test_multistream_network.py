@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from skeljax.data import synthetic
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
+from skeljax.errors import SkeljaxError
 from skeljax.models.multistream import Block, MultiStream
 from skeljax.preprocess import mirror
 from skeljax.skeleton import Clip, Layout, load_layout
@@ -106,4 +107,19 @@ def test_a_block_is_a_residual_convolution():
     kernel = block.convolve.kernel[...].reshape(3, 8, 8)
     padded = np.pad(normed, [(0, 0), (1, 1), (0, 0)], "edge")
     convolved = jax.lax.conv_general_dilated(padded, kernel, (1,), "VALID", dimension_numbers=("NWC", "WIO", "NWC"))
-    np.testing.assert_allclose(block(x), x + block.project(jax.nn.relu(convolved)), atol=1e-5)
+    np.testing.assert_allclose(block(jax.numpy.asarray(x)), x + block.project(jax.nn.relu(convolved)), atol=1e-5)
+
+
+def test_the_gradient_with_respect_to_a_clip_is_finite(clips):
+    network = build(load_layout("kinect_v2"), bodies=2, depth=1)
+    joints, lengths = clips[0].copy(), clips[1]
+    joints[0], joints[1, :, :, 7] = joints[0, 0], joints[1, :, :, 6]  # a still pose, and a joint on its parent
+    gradient = jax.jit(jax.grad(lambda joints: embedder(network)(joints, lengths).sum()))(joints)
+    assert np.isfinite(gradient).all()
+    assert gradient.any((1, 2, 3, 4)).all()
+
+
+@pytest.mark.parametrize("shape", [(2, 30, 2, 25, 3), (2, 30, 1, 20, 3), (30, 1, 25, 3)])
+def test_clips_of_another_shape_are_refused(shape):
+    with pytest.raises(SkeljaxError, match="must have the shape"):
+        build(load_layout("kinect_v2")).preprocess_batch(ClipArrays.of(np.ones(shape, np.float32)))

@@ -78,8 +78,9 @@ def test_sides_are_found_from_the_tree_alone(name):
     np.testing.assert_array_equal(anatomy.opposites(unnamed), anatomy.opposites(named))
 
 
-@pytest.mark.parametrize("layout", builtin_layouts().values(), ids=builtin_layouts())
-def test_landmarks_include_both_hands_and_feet(layout):
+@pytest.mark.parametrize("name", [name for name, layout in builtin_layouts().items() if "left_ankle" in layout.joints])
+def test_landmarks_include_both_hands_and_feet(name):
+    layout = load_layout(name)
     names = {layout.joints[joint].replace("wrist", "hand") for joint in anatomy.landmarks(layout)}
     assert len(names) == 6
     assert {"left_hand", "right_hand", "left_ankle", "right_ankle"} <= names

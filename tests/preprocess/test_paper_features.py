@@ -42,8 +42,8 @@ def trees(draw):
 
 @given(trees() | st.sampled_from(list(builtin_layouts().values())))
 def test_a_walk_crosses_every_bone_once_each_way(layout):
-    walk = tree_walk(layout)
-    assert sorted(itertools.pairwise(walk)) == sorted([*layout.bones, *((b, a) for a, b in layout.bones)])
+    walk, links = tree_walk(layout), [link for link in enumerate(layout.parents) if link[1] >= 0]
+    assert sorted(itertools.pairwise(walk)) == sorted([*links, *((b, a) for a, b in links)])
     assert walk[0] == walk[-1] == (layout.joints.index("spine") if "spine" in layout.joints else layout.root)
 
 
@@ -82,6 +82,7 @@ def test_random_frames_cover_each_tenth_and_nothing_else(length):
 
 
 @pytest.mark.parametrize(("shape", "remedy"), [((30, 20, 3), "layout"), ((30, 2, 25, 3), "main actor")])
+@pytest.mark.usefixtures("without_annotation_checks")
 def test_a_clip_of_the_wrong_shape_is_refused(shape, remedy):
     with pytest.raises(SkeljaxError, match=remedy):
         paper_features(np.zeros(shape), 30)

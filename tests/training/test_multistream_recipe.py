@@ -74,3 +74,19 @@ def test_more_data_gets_more_steps_and_no_smaller_a_network():
     assert all(0 < plan.batch_size <= clips for plan, clips in zip(plans, sizes, strict=True))
     assert (np.diff(sizes * [plan.epochs for plan in plans]) >= 0).all()
     assert (np.diff([plan.depth * plan.width for plan in plans]) >= 0).all()
+
+
+def test_muon_takes_the_blocks_kernels_and_the_rate_rises_and_falls():
+    network = nnx.eval_shape(lambda: MultiStream(STICK, 3, streams=["bone"], depth=1, width=8, rngs=nnx.Rngs(0)))
+    zeros = jax.tree.map(lambda leaf: np.zeros(leaf.shape, np.float32), nnx.state(network))
+    optimizer, ones = multistream.optimizer(1.0, 40), jax.tree.map(np.ones_like, zeros)
+    _, updates = jax.lax.scan(
+        lambda state, _: optimizer.update(ones, state, zeros)[::-1], optimizer.init(zeros), length=40
+    )
+    rates = -updates["head"]["bias"][:, 0]
+    assert rates.argmax() == 2
+    np.testing.assert_allclose(rates[-20:], np.arange(20, 0, -1) / 38, rtol=0.02)
+    others = [
+        path for path, steps in nnx.to_flat_state(updates) if not np.allclose(-steps[...].reshape(40, -1)[:, 0], rates)
+    ]
+    assert [path[-2:] for path in others] == [("convolve", "kernel"), ("project", "kernel")]
