@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,35 +9,13 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError
+from skeljax.skeleton.bones import find_bones
 from skeljax.skeleton.layout import FROM_FILE, MAX_JOINTS, Layout, builtin_layouts
-from skeljax.skeleton.naming import FINGERS, joint_names
+from skeljax.skeleton.naming import joint_names
 
 # The channels that a file's x, y and z become, and their signs. Each is a rotation, so nobody is mirrored.
 _UP = {"y": ("xyz", (1, 1, 1)), "-y": ("xyz", (-1, -1, 1)), "z": ("xzy", (1, 1, -1)), "-z": ("xzy", (1, -1, 1))}
-_TRUNK = ("pelvis", "spine", "chest", "spine_shoulder", "neck", "head", "nose")
-# Paths away from the trunk. A joint hangs on the last one before it that the file has.
-_PATHS = (
-    _TRUNK,
-    ("nose", *_TRUNK[:1], "hip", "knee", "ankle", "foot", "small_toe"),
-    ("hip", "knee", "ankle", "heel"),
-    (
-        "nose",
-        "head",
-        *_TRUNK[:3],
-        "neck",
-        "spine_shoulder",
-        "clavicle",
-        "shoulder",
-        "elbow",
-        "wrist",
-        "hand",
-        "hand_tip",
-    ),
-    ("neck", "head", "nose", "eye_inner", "eye", "eye_outer", "ear"),
-    ("head", "nose", "mouth"),
-    *(("wrist", "hand_root", "hand", finger, *(f"{finger}_{knuckle}" for knuckle in range(5))) for finger in FINGERS),
-)
-_MOST_POSES = 64  # enough to see which distances stay constant
+_MOST_POSES = 16  # enough to see which distances stay constant
 
 
 class FileLayout(NamedTuple):
@@ -66,7 +43,7 @@ def layout_of_file(
         parents: The file's hierarchy, with -1 for a root.
         channels: What the file gives for a joint, in its order: `xy`, `xyc`, `xyz` or `xyzc`.
         up: The file's axis that points up: `y`, `-y`, `z` or `-z`. By default that of the built-in layout, or else
-            `y` in 3D and `-y` in 2D.
+            `-y` in 2D, and in 3D what a person's `values` show, or `y`.
         unit: Metres in one of the file's units, if it says.
 
     >>> layout, order = layout_of_file(["Hips", "RKnee", "RHip", "Neck"], up="z", unit=0.001)
@@ -77,16 +54,15 @@ def layout_of_file(
         raise SkeljaxError(f"the file names {len(names):,} joints; a layout has from 1 to {MAX_JOINTS:,}")
     joints, dimensions = _our_names(tuple(names)), 3 if "z" in channels else 2
     points = None if values is None else _some_poses(values[..., :dimensions])
-    layout = _builtin_with(joints, points)
-    if layout is None:
-        tree, loose = _tree(joints, parents, points)
-        layout = Layout(FROM_FILE, joints, tree, loose=loose)
-    if up is None and dimensions != layout.dimensions:
-        up = "y" if dimensions == 3 else "-y"
+    builtin = _builtin_with(joints, points)
+    layout = builtin or _new_layout(joints, *find_bones(joints, parents, points))
+    if up is None and (builtin is None or dimensions != builtin.dimensions):
+        up = _up_axis(joints, points) if dimensions == 3 else "-y"
     places = {joint: place for place, joint in enumerate(joints)}
     return FileLayout(with_axes(layout, channels, up, unit), [places[joint] for joint in layout.joints])
 
 
+@functools.lru_cache(maxsize=64)
 def with_axes(layout: Layout, channels: str, up: str | None = None, unit: float | None = None) -> Layout:
     """The same joints for a file with other channels, another up axis or another unit, as in `layout_of_file`.
 
@@ -103,7 +79,18 @@ def with_axes(layout: Layout, channels: str, up: str | None = None, unit: float 
     return dataclasses.replace(layout, channels=channels, scale=scale, fractions=fractions)
 
 
-_our_names = functools.lru_cache(maxsize=64)(joint_names)  # the files of a data set repeat their names
+# The files of a data set repeat their names, so what follows from those alone is cached.
+_our_names = functools.lru_cache(maxsize=64)(joint_names)
+
+
+@functools.lru_cache(maxsize=64)
+def _new_layout(joints: tuple[str, ...], parents: tuple[int, ...], loose: tuple[int, ...]) -> Layout:
+    return Layout(FROM_FILE, joints, parents, loose=loose)
+
+
+@functools.lru_cache(maxsize=64)
+def _builtins_named(joints: tuple[str, ...]) -> list[Layout]:
+    return [known for known in builtin_layouts().values() if set(known.joints) == set(joints)]
 
 
 def _some_poses(values: Float[np.ndarray, "*poses joints axes"]) -> Float[np.ndarray, "some joints axes"]:
@@ -114,7 +101,7 @@ def _some_poses(values: Float[np.ndarray, "*poses joints axes"]) -> Float[np.nda
 
 def _builtin_with(joints: tuple[str, ...], points: Float[np.ndarray, "poses joints axes"] | None) -> Layout | None:
     """MediaPipe's two systems have the same names, but only world landmarks have the hips' middle at the origin."""
-    fitting = [known for known in builtin_layouts().values() if sorted(known.joints) == sorted(joints)]
+    fitting = _builtins_named(joints)
     if len(fitting) < 2:
         return fitting[0] if fitting else None
     if points is None:
@@ -125,66 +112,27 @@ def _builtin_with(joints: tuple[str, ...], points: Float[np.ndarray, "poses join
     return dataclasses.replace(found, name="mediapipe_pixels", fractions=False) if (hips > 3).any() else found
 
 
-def _tree(
-    joints: tuple[str, ...], stated: Sequence[int] | None, points: Float[np.ndarray, "poses joints axes"] | None
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Each joint's parent, and the joints whose link to it is no bone. Trees are joined at their steadiest link."""
-    parents = [int(parent) for parent in stated] if stated is not None else _parents_by_name(joints)
-    if parents.count(-1) < 2:
-        return tuple(parents), ()
-    costs = _link_costs(points, len(joints))
-    roots = np.array([_root_of(joint, parents) for joint in range(len(joints))])
-    joined = roots == np.bincount(roots).argmax()
-    loose = []
-    while not joined.all():
-        inside, outside = np.flatnonzero(joined), np.flatnonzero(~joined & (np.array(parents) < 0))
-        row, column = np.unravel_index(costs[np.ix_(inside, outside)].argmin(), (len(inside), len(outside)))
-        root = int(outside[column])
-        parents[root] = int(inside[row])
-        joined |= roots == root
-        if joints[root].endswith("wrist"):  # a hand without its arm
-            loose.append(root)
-    return tuple(parents), tuple(loose)
+def _up_axis(joints: tuple[str, ...], poses: Float[np.ndarray, "poses joints 3"] | None) -> str:
+    """`y`, unless the poses are plainly of a person with another axis up.
 
-
-def _root_of(joint: int, parents: list[int]) -> int:
-    for _ in parents:
-        if not 0 <= parents[joint] < len(parents):
-            break
-        joint = parents[joint]
-    return joint
-
-
-def _parents_by_name(joints: tuple[str, ...]) -> list[int]:
-    """-1 for a joint whose name does not tell."""
-    places = {joint: place for place, joint in enumerate(joints)}
-    parents = [-1] * len(joints)
-    for side, path in itertools.product(("left_", "right_", ""), _PATHS):
-        on_path = [name if name in _TRUNK else side + name for name in path]
-        found = [name for name in on_path if name in places]
-        for parent, child in itertools.pairwise(found):
-            if parents[places[child]] < 0 and (path is _TRUNK or child not in _TRUNK):
-                parents[places[child]] = places[parent]
-    for side in ("left_", "right_"):
-        if "pelvis" not in places and {side + "hip", side + "shoulder"} <= places.keys():
-            parents[places[side + "hip"]] = places[side + "shoulder"]
-    return parents
-
-
-def _link_costs(
-    points: Float[np.ndarray, "poses joints axes"] | None, count: int
-) -> Float[np.ndarray, "joints joints"]:
-    """Low for joints that keep their distance, and among those for near ones. Without poses, for those listed near."""
-    apart = np.abs(np.subtract.outer(np.arange(count), np.arange(count))).astype(float)
-    if points is None:
-        return apart
-    seen, total, squares = np.zeros((3, count, count))
-    for pose in points:
-        distances = np.linalg.norm(pose[:, None] - pose, axis=-1)
-        seen += ~np.isnan(distances)
-        total += np.nan_to_num(distances)
-        squares += np.nan_to_num(distances) ** 2
-    mean = total / np.maximum(seen, 1)
-    spread = np.sqrt(np.maximum(squares / np.maximum(seen, 1) - mean**2, 0))
-    costs = spread + 0.05 * mean
-    return np.where(seen > 0, costs, costs.max() + apart)
+    The trunk's direction alone would stand up someone who is lying, so it also counts where 0 is: on a laboratory's
+    floor, at the hips, or at a sensor that is metres away.
+    """
+    top = [place for place, name in enumerate(joints) if name.endswith(("shoulder", "neck"))]
+    bottom = [place for place, name in enumerate(joints) if name.endswith(("hip", "pelvis"))]
+    if poses is None or not (top and bottom):
+        return "y"
+    hips = poses[:, bottom].mean(1)
+    trunks = poses[:, top].mean(1) - hips
+    if not (seen := np.isfinite(trunks).all(1)).any():
+        return "y"
+    # From here on lengths are in trunks, and the hips of someone standing are under two and a half above the floor.
+    size = np.linalg.norm(trunks[seen], axis=1).mean() or 1.0
+    trunk, hips = trunks[seen].mean(0) / size, hips[seen].mean(0) / size
+    on_floor = np.abs(np.fmin.reduce(poses[seen], axis=1).mean(0) / size) < 0.4
+    if trunk[2] > 0.7:
+        lies_on_floor = on_floor[1] and 0.15 < hips[1] < 1.2 and not on_floor[2]
+        return "z" if abs(hips[2]) < 2.5 and not lies_on_floor else "y"
+    if on_floor[2] and 0.15 < hips[2] < 1.2 and not on_floor[1] and abs(hips[1]) > 0.15:
+        return "z"  # lying on the floor
+    return "-y" if trunk[1] < -0.7 else "y"

@@ -7,9 +7,6 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from jaxtyping import Float
-
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton.builtin import layout_entries
 
@@ -19,7 +16,6 @@ _MEDIAPIPE: dict[str, dict[str, Any]] = {
     "mediapipe_image": {"fractions": True, "centred": "z"},
     "mediapipe_world": {"centred": "xyz"},
 }
-_FARTHEST = 1e15  # trackers mark a lost joint with the largest float, and squares of such numbers overflow
 
 
 @dataclass(frozen=True)
@@ -123,22 +119,6 @@ class Layout:
         """`left`, `right` or `centre`, by the joint's name."""
         prefix = self.joints[joint].partition("_")[0]
         return prefix if prefix in ("left", "right") else "centre"
-
-    def positions(self, values: Float[np.ndarray, "*shape channels"]) -> Float[np.ndarray, "*shape 3"]:
-        """A file's values as float32 positions on the axes of a `Clip`. A joint that is missing becomes NaN.
-
-        Missing means all zeros, not finite or huge.
-        """
-        positions = np.zeros((*values.shape[:-1], 3), np.float32)
-        given, finite = np.zeros(values.shape[:-1], bool), np.ones(values.shape[:-1], bool)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for axis, channel in enumerate("xyz"[: self.dimensions]):  # NumPy is slow to reduce an axis of length 3
-                value = values[..., self.channels.index(channel)].astype(np.float32)
-                positions[..., axis] = position = value * self.scale[axis] + self.offset[axis]
-                given |= value != 0
-                finite &= np.abs(position) < _FARTHEST
-        positions[~(given & finite)] = np.nan
-        return positions
 
     def _tree_problem(self) -> str:
         if (count := len(self.joints)) > MAX_JOINTS:

@@ -16,7 +16,7 @@ _FILLERS |= {"m", "cm", "mm", "px"}
 # Each of our names, without its side, and other words for the same point.
 _SPELLINGS = {
     "pelvis": "spinebase hipcenter hipcentre midhip hips",
-    "spine": "spinemid spinenavel spinenaval",
+    "spine": "spinemid spinenavel spinenaval abdomen ab",
     "chest": "spinechest",
     "spine_shoulder": "",
     "neck": "shouldercenter shouldercentre neckbase",
@@ -39,17 +39,18 @@ _KNUCKLES = {"thumb": ("cmc", "mcp", "ip", "tip")} | dict.fromkeys(FINGERS[1:], 
 # What stands in for a joint that a file lacks. A rig names a joint after the limb that starts there, and Vicon's
 # Plug-in Gait has a marker beside it. Earlier rows go first, so a foot that became the ankle leaves room for a toe.
 _STAND_INS = {
-    "shoulder": "arm upperarm uparm shldr",
-    "elbow": "forearm lowerarm lowarm",
-    "wrist": "hand_root wra wrb hand",
-    "hip": "upleg upperleg thigh asi asis",
+    "shoulder": "arm upperarm uparm uarm shldr acromion acromium",
+    "elbow": "forearm lowerarm lowarm farm",
+    "wrist": "hand_root wra wrb wristlat radiusstyloid hand",
+    "hip": "upleg upperleg asi asis thigh",
     "knee": "leg lowerleg lowleg shin calf",
     "ankle": "foot",
-    "foot": "toebase toe toes",
+    "foot": "toebase toe toes toetip",
     "pelvis": "root",
     "neck": "c7",
     "spine_shoulder": "thorax",
 }
+_STAND_IN_WORDS = {word for words in _STAND_INS.values() for word in words.split()}
 
 
 def name_words(name: str) -> list[str]:
@@ -85,11 +86,12 @@ def joint_names(names: Sequence[str]) -> tuple[str, ...]:
         names = [name.rpartition(":")[2] for name in names]
     joints = _with_stand_ins(_with_lettered_sides([_side_and_part(name) for name in names]))
     ours = [f"joint_{part}" if part.isdecimal() and not side else f"{side}_{part}".strip("_") for side, part in joints]
-    counts = Counter(ours)
-    return tuple(
-        our if our and counts[our] == 1 else f"{'_'.join(name_words(name)) or 'joint'}_{index}"
-        for index, (our, name) in enumerate(zip(ours, names, strict=True))
-    )
+    taken: dict[str, None] = {}
+    for name in ours:
+        while name in taken or not name:
+            name += "_again" if name else "joint"
+        taken[name] = None
+    return tuple(taken)
 
 
 def _side_and_part(name: str) -> tuple[str, str]:
@@ -120,9 +122,10 @@ def _known(part: str) -> str:
 
 
 def _with_lettered_sides(joints: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """`LTHI` is on the left if there is an `RTHI`."""
+    """`LTHI` is on the left if there is an `RTHI`, and so is `LWRA`, since we know that marker."""
     plain = {part for side, part in joints if not side}
     paired = {part[1:] for part in plain if part[:1] == "l" and part[1:] and "r" + part[1:] in plain}
+    paired |= {part[1:] for part in plain if part[1:].replace("_", "") in _STAND_IN_WORDS}
     sides = {"l": "left", "r": "right"}
     return [
         (sides[part[0]], part[1:].strip("_")) if not side and part[:1] in sides and part[1:] in paired else (side, part)
@@ -134,7 +137,7 @@ def _with_stand_ins(joints: list[tuple[str, str]]) -> list[tuple[str, str]]:
     joints = list(joints)
     for side in ("left", "right", ""):
         places = {part.replace("_", ""): index for index, (on, part) in enumerate(joints) if on == side}
-        if "shoulder" in places and "elbow" not in places and places.keys() & _STAND_INS["shoulder"].split():
+        if "shoulder" in places and "elbow" not in places and places.keys() & _STAND_INS["elbow"].split():
             joints[places.pop("shoulder")] = (side, "clavicle")  # in a rig, the shoulder is the collar bone
         for part, others in _STAND_INS.items():
             found = [other for other in others.replace("_", "").split() if other in places]

@@ -14,6 +14,7 @@ from skeljax.data.store import Streams
 from skeljax.errors import SkeljaxError, Skipped
 from skeljax.formats.corpora import CLASSES
 from skeljax.formats.files import Files
+from skeljax.formats.options import ReadOptions
 from skeljax.formats.reader import Reader
 from skeljax.formats.video import estimate_videos
 from skeljax.names import name_key, natural, usual_spellings
@@ -22,6 +23,7 @@ from skeljax.sources.catalogue import Catalogue
 from skeljax.sources.loading import Loaded, load
 from skeljax.sources.mixing import Stretch, unify_layouts
 from skeljax.sources.patterns import Exclusions
+from skeljax.sources.poses import SINGLE_POSES
 from skeljax.sources.videos import is_video
 
 logger = logging.getLogger(__name__)
@@ -30,7 +32,7 @@ logger = logging.getLogger(__name__)
 def collect(catalogue: Catalogue, reader: Reader, files: Files, streams: Streams) -> Dataset:
     """Writes the poses and their marks to `streams`, and returns the data set without them."""
     entries = [entry for entry in catalogue.entries if entry.name not in catalogue.exclusions]
-    collector = _Collector(streams, catalogue.exclusions, reader.options.numbered_classes(), list(catalogue.skipped))
+    collector = _Collector(streams, catalogue.exclusions, list(catalogue.skipped))
     collector.excluded = sum(
         len(entry.segments) or 1 for entry in catalogue.entries if entry.name in catalogue.exclusions
     )
@@ -51,7 +53,7 @@ def collect(catalogue: Catalogue, reader: Reader, files: Files, streams: Streams
         raise SkeljaxError(_nothing_usable(catalogue, collector.skipped))
     if reader.options.exclude:
         logger.info("--exclude leaves out %d clips", collector.excluded)
-    return dataclasses.replace(collector.dataset(), options=reader.own_options)
+    return collector.dataset(reader.own_options)
 
 
 def excluded(info: ClipInfo, exclusions: Exclusions) -> bool:
@@ -59,11 +61,16 @@ def excluded(info: ClipInfo, exclusions: Exclusions) -> bool:
     return info.name in exclusions or info.recording in exclusions
 
 
+def with_class_name(info: ClipInfo, class_names: dict[str, str]) -> ClipInfo:
+    """The info with a label that is a number replaced by that number's name, if it has one."""
+    name = class_names.get(name_key(info.label))
+    return info if name is None else dataclasses.replace(info, label=name)
+
+
 @dataclasses.dataclass
 class _Collector:
     streams: Streams
     exclusions: Exclusions
-    class_names: dict[str, str]
     skipped: list[Skipped]
     excluded: int = 0
     rows: int = 0
@@ -73,6 +80,7 @@ class _Collector:
     recordings: dict[str, Extent] = dataclasses.field(default_factory=dict)
     corpora: set[str] = dataclasses.field(default_factory=set)
     read_as: Counter[str] = dataclasses.field(default_factory=Counter)
+    coverage: dict[str, float] = dataclasses.field(default_factory=dict)
     repeats: Counter[str] = dataclasses.field(default_factory=Counter)
 
     def add(self, loaded: Loaded) -> None:
@@ -86,23 +94,29 @@ class _Collector:
             self.recordings[recording] = loaded.whole._replace(offset=self.rows)
         for extent, info in clips:
             name = self._unique(info.name) if info.name in self.infos else info.name
-            label = self.class_names.get(name_key(info.label), info.label)
-            if (name, label, recording) != (info.name, info.label, info.recording):
-                info = dataclasses.replace(info, name=name, label=label, recording=recording)
+            if (name, recording) != (info.name, info.recording):
+                info = dataclasses.replace(info, name=name, recording=recording)
             self.infos[name] = info
             self.extents.append(extent._replace(offset=self.rows + extent.offset))
+        if loaded.coverage < 1:
+            self.coverage[recording or name] = round(loaded.coverage, 3)
         self.streams.poses.write(np.ascontiguousarray(loaded.poses, "<f4").data)
         self.streams.marks.write(np.ascontiguousarray(loaded.marks).data)
         self.rows += len(loaded.poses)
         self.corpora.add(loaded.corpus)
         self.read_as[loaded.read_as] += 1
 
-    def dataset(self) -> Dataset:
+    def dataset(self, options: ReadOptions) -> Dataset:
+        # The options that are kept say what only the whole data showed, so that a run reads one new file alike.
+        options = options.counting_as({info.label for info in self.infos.values()})
+        if self.read_as.keys() == {SINGLE_POSES}:
+            options = dataclasses.replace(options, rows="poses")
+        class_names = options.numbered_classes()
         layout = unify_layouts(self.stretches, self.streams)
         corpus = next(iter(self.corpora)) if len(self.corpora) == 1 else ""
-        infos = _spelled_alike(list(self.infos.values()))
+        infos = _spelled_alike([with_class_name(info, class_names) for info in self.infos.values()])
         labels = {info.label for info in infos} - {""}
-        known = [label for label in (*self.class_names.values(), *CLASSES.get(corpus, ())) if label in labels]
+        known = [label for label in (*class_names.values(), *CLASSES.get(corpus, ())) if label in labels]
         return Dataset(
             poses=np.empty((0, len(layout.joints), 3), np.float32),
             marks=np.empty((0, len(layout.joints)), np.uint8),
@@ -114,6 +128,8 @@ class _Collector:
             skipped=tuple(self.skipped),
             corpus=corpus,
             read_as=dict(self.read_as),
+            coverage=self.coverage,
+            options=options,
         )
 
     def _unique(self, name: str) -> str:

@@ -17,6 +17,7 @@ from skeljax.formats.reader import Reader, suits_workers
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.cutting import Loaded, cut_clips
 from skeljax.sources.manifest import Entry
+from skeljax.sources.poses import holds_single_poses, load_poses
 from skeljax.sources.videos import is_video
 
 PARALLEL_BYTES = 32 * 2**20  # less than this is read before workers would have started
@@ -95,7 +96,12 @@ def _worker_files() -> Files:
 def _load_here(entries: list[Entry], reader: Reader, files: Files) -> Generator[Result, None, None]:
     for entry in entries:
         for item in _read(entry, reader, files):
-            yield from cut_clips(item, entry) if isinstance(item, Recording) else [item]
+            if isinstance(item, Skipped):
+                yield item
+            elif holds_single_poses(item, entry, reader.options):
+                yield load_poses(item, entry)
+            else:
+                yield from cut_clips(item, entry)
         yield entry.file.size
 
 

@@ -16,12 +16,11 @@ from skeljax.formats.files import Files
 from skeljax.formats.finding import find_recording
 from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
 from skeljax.formats.reader import Reader
-from skeljax.names import name_key
 from skeljax.skeleton import Clip, ClipInfo, Layout
 from skeljax.skeleton.clip import merge
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.catalogue import Catalogue, list_sources
-from skeljax.sources.collecting import collect, excluded
+from skeljax.sources.collecting import collect, excluded, with_class_name
 from skeljax.sources.patterns import Exclusions, Pattern
 from skeljax.sources.stores import cached_store, stamp_of, up_to_date_store
 
@@ -56,8 +55,7 @@ def read_recording(
             recording = reader.read(file, opened)
     stated = Pattern(options.names).match_if_plain(Path(file.path).absolute().as_posix()) if options.names else None
     info = merge(stated or ClipInfo(), recording.info, ClipInfo(file.name, file=file.path))
-    label = options.numbered_classes().get(name_key(info.label), info.label)
-    return dataclasses.replace(recording, info=dataclasses.replace(info, label=label))
+    return dataclasses.replace(recording, info=with_class_name(info, options.numbered_classes()))
 
 
 def read(
@@ -133,7 +131,9 @@ def _catalogue(paths: list[Path], options: ReadOptions, files: Files, names_opti
 
 
 def _check_prepared_as(path: Path, dataset: Dataset, reader: Reader) -> None:
-    asked, used, usual = map(dataclasses.asdict, (reader.own_options, dataset.options, DEFAULT_OPTIONS))
+    # The store's class names may have been found to count from 0, which the flag need not say.
+    comparable = (options.counting_as({"0"}) for options in (reader.own_options, dataset.options, DEFAULT_OPTIONS))
+    asked, used, usual = map(dataclasses.asdict, comparable)
     differing = [name for name, value in asked.items() if value not in (used[name], usual[name])]
     if reader.layout not in (None, dataset.layout):
         differing.append("layout")

@@ -44,7 +44,7 @@ def test_counts_and_axes(real_data, monkeypatch, name, clips, classes, subjects,
     assert counts == [classes, subjects, skipped, duplicates]
     assert not any(map(str.isdecimal, dataset.classes))
 
-    first = np.array([clip.joints[0] for clip in dataset])
+    first = np.array([clip.joints[0, : 1 + bool(pairs)] for clip in dataset])
     joint = {name: first[:, 0, index] for index, name in enumerate(dataset.layout.joints)}
     assert 1.2 < np.median(joint["head"][:, 1] - joint["left_ankle"][:, 1]) < 1.8
     # Alone, people face the camera, and in pairs each other. On right-handed axes, left x up is forward.
