@@ -8,8 +8,8 @@ from jaxtyping import Bool, Float, UInt8
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton.clip import PARTNER, Clip
 
-_STEPS = 254  # of confidence. A mark of 0 is a person who is away, 1 a joint that was filled in, and 255 a sure one
-SURE = _STEPS + 1
+STEPS = 254  # of confidence. A mark of 0 is a person who is away, 1 a joint that was filled in, and 255 a sure one
+SURE = STEPS + 1
 
 
 class ClipArrays(NamedTuple):
@@ -83,7 +83,7 @@ def pack_marks(
     [[1, 128, 255], [0, 0, 0]]
     """
     # Up, so that a joint that was seen never becomes one that was filled in; the margin absorbs float32's rounding.
-    steps = np.ceil(np.clip(confidence, 0, 1) * (_STEPS - 1e-3)).astype(np.uint8)
+    steps = np.ceil(np.clip(confidence, 0, 1) * (STEPS - 1e-3)).astype(np.uint8)
     return (steps + 1) * present[..., None]
 
 
@@ -91,4 +91,4 @@ def unpack_marks(
     marks: UInt8[np.ndarray, "*poses joints"],
 ) -> tuple[Float[np.ndarray, "*poses joints"], Bool[np.ndarray, "*poses"]]:
     """The confidence and the presence that `pack_marks` was given."""
-    return (np.maximum(marks, 1) - 1) / np.float32(_STEPS), marks[..., 0] > 0
+    return (np.maximum(marks, 1) - 1) / np.float32(STEPS), marks[..., 0] > 0

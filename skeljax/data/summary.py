@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from skeljax.data.checks import findings
 from skeljax.data.dataset import Dataset
 from skeljax.files import printable
 from skeljax.names import natural
@@ -14,7 +15,11 @@ _SHOWN = 20  # of a long list, in the text
 
 
 def summarize(dataset: Dataset) -> dict[str, Any]:
-    """Counts and lists that `json.dumps` takes. `duplicates` has the names in each group of exact copies."""
+    """Counts and lists that `json.dumps` takes.
+
+    `duplicates` has the names in each group of exact copies, `findings` a sentence on each thing that looks wrong, and
+    `coverage` the share of frames with a person for each file that has some without.
+    """
     labels, extents = Counter(dataset.column("label")), dataset.extents
     copies: dict[str, list[str]] = {}
     for info in dataset.infos:
@@ -34,6 +39,8 @@ def summarize(dataset: Dataset) -> dict[str, Any]:
         "corpus": dataset.corpus,
         "columns": dict(dataset.read_as),
         "duplicates": [names for names in copies.values() if len(names) > 1],
+        "findings": findings(dataset),
+        "coverage": dict(dataset.coverage),
         "skipped": [skipped._asdict() for skipped in dataset.skipped],
     }
 
@@ -57,10 +64,20 @@ def describe(summary: dict[str, Any]) -> str:
             f"{sum(map(len, groups)) - len(groups):,} clips are exact copies of others",
             *_first([" = ".join(_first(names)) for names in groups], 5),
         ],
+        "person seen": _coverage(summary["coverage"]),
+        "looks wrong": [
+            line for text in summary["findings"] for line in textwrap.wrap(text, 100, subsequent_indent="  ")
+        ]
+        or ["nothing"],
         "skipped": [f"{len(summary['skipped']):,}"] + [f"{s['file']}: {s['reason']}" for s in summary["skipped"]],
     }
     lines = [f"{'' if n else title:12}{line}" for title, body in sections.items() for n, line in enumerate(body)]
     return "\n".join(map(printable, lines))
+
+
+def _coverage(shares: dict[str, float]) -> list[str]:
+    lowest = [f"in {shares[name]:.0%} of the frames of {name}" for name in sorted(shares, key=shares.__getitem__)]
+    return [*_first(lowest), "in every frame of any other file"] if lowest else []
 
 
 def _counts(dataset: Dataset, field: str) -> dict[str, int]:

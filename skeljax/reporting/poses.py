@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -17,9 +18,11 @@ from PIL import Image
 from skeljax.files import SIGNATURE, whole_file
 from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, quiet, sheet, write
 from skeljax.skeleton import Clip, Layout
+from skeljax.skeleton.clip import BYSTANDER
 
 _SIDE_COLOURS = {"left": BLUE, "right": ORANGE, "centre": INK}
 _MOMENTS, _MOMENT_WIDTH, _MOMENT_HEIGHT = 7, 1.4, 1.6
+_FAINT = 0.25
 _ANIMATED_SECONDS, _ANIMATED_FPS = 15, 15
 
 
@@ -28,20 +31,28 @@ class _Sticks(LineCollection):
 
     def __init__(self, axes: Axes, layout: Layout) -> None:
         self._bones = np.array(layout.bones or [(0, 0)])
-        colours = [_SIDE_COLOURS[layout.side(child)] for child, _ in self._bones]
-        super().__init__([], colors=colours, linewidths=1.8, capstyle="round")
+        self._colours = to_rgba_array([_SIDE_COLOURS[layout.side(child)] for child, _ in self._bones])
+        super().__init__([], linewidths=1.8, capstyle="round")
         axes.add_collection(self, autolim=False)
 
-    def show(self, points: Float[np.ndarray, "*bodies joints 2"]) -> None:
-        self.set_segments(list(points[..., self._bones, :].reshape(-1, 2, 2)))
+    def show(
+        self, points: Float[np.ndarray, "*bodies joints 2"], clip: Clip, frames: int | Int[np.ndarray, " frames"]
+    ) -> None:
+        """Draws these frames of a clip at `points`: no one who is away, and faintly bystanders and what is filled in."""
+        sure = (clip.confidence[frames] > 0)[..., self._bones].all(-1) & (np.array(clip.roles) != BYSTANDER)[:, None]
+        drawn = np.broadcast_to(clip.present[frames][..., None], sure.shape)
+        colours = np.broadcast_to(self._colours, (*sure.shape, 4)).copy()
+        colours[~sure, 3] = _FAINT
+        self.set_segments(list(points[..., self._bones, :][drawn]))
+        self.set_color(colours[drawn])
 
 
 def pose_strips(clips: Sequence[Clip]) -> Figure:
     """Evenly spaced moments of each clip as its camera saw them, a row a clip, all at one scale."""
-    strips = []
-    for clip in clips:
+    strips, moments = [], list(map(_moments, clips))
+    for clip, frames in zip(clips, moments, strict=True):
         # With y up and z away, x runs to the camera's left; on a sheet, y runs down.
-        points = -clip.joints[np.linspace(0, len(clip.joints) - 1, _MOMENTS).round().astype(int), ..., :2]
+        points = -clip.joints[frames, ..., :2]
         points[..., 0] -= (points[..., 0].min((1, 2), keepdims=True) + points[..., 0].max((1, 2), keepdims=True)) / 2
         points[..., 1] -= points[..., 1].max()
         strips.append(points)
@@ -52,14 +63,19 @@ def pose_strips(clips: Sequence[Clip]) -> Figure:
     for row, (clip, points) in enumerate(zip(clips, strips, strict=True)):
         floor = (row + 1) * pitch - 0.3
         places = np.array([((moment + 0.5) * _MOMENT_WIDTH, floor) for moment in range(_MOMENTS)])
-        _Sticks(axes, clip.layout).show(points * scale + places[:, None, None])
-        for (x, _), seconds in zip(places, np.linspace(0, (len(clip.joints) - 1) / clip.fps, _MOMENTS), strict=True):
+        _Sticks(axes, clip.layout).show(points * scale + places[:, None, None], clip, moments[row])
+        for (x, _), seconds in zip(places, moments[row] / clip.fps, strict=True):
             write(axes, x, floor + 0.16, f"{seconds:.1f} s", ha="center", size=8, color=MUTED)
         axes.vlines(places[1:, 0] - _MOMENT_WIDTH / 2, floor + 0.4 - pitch, floor, color=RULE, linewidth=0.8)
         if clip.info.view:
             write(axes, -0.1, (row + 0.45) * pitch, f"view {clip.info.view}", ha="right")
     write(axes, 0, -0.1, clips[0].info.label, size=11)
     return figure
+
+
+def _moments(clip: Clip) -> Int[np.ndarray, " moments"]:
+    present = np.flatnonzero(clip.present[:, 0])
+    return present[np.linspace(0, len(present) - 1, _MOMENTS).round().astype(int)]
 
 
 def write_animation(path: str | Path, clip: Clip) -> None:
@@ -93,7 +109,7 @@ def _frames(clip: Clip, shown: range) -> Iterator[Image.Image]:
         clock.set_text(f"{frame / clip.fps:.1f} of {len(clip.joints) / clip.fps:.1f} s")
         figure.draw_artist(clock)
         for bones, horizontal in zip(sticks, horizontals, strict=True):
-            bones.show(clip.joints[frame][..., [horizontal, 1]])
+            bones.show(clip.joints[frame][..., [horizontal, 1]], clip, frame)
             figure.draw_artist(bones)
         yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
