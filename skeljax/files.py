@@ -63,22 +63,33 @@ def check_replaceable(path: Path, suffix: str) -> None:
         raise SkeljaxError(f"{path} exists and skeljax did not write it; move it or choose another name")
 
 
-def as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+def as_cell(cell: str) -> str:
+    """A name as a table's cell. A leading apostrophe keeps a spreadsheet from running it as a formula.
+
+    >>> as_cell("=1+1"), as_cell("wave")
+    ("'=1+1", 'wave')
+    """
     return f"'{cell}" if cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "'")) else cell
 
 
+def from_cell(cell: str) -> str:
+    """The name that `as_cell` was given."""
+    return cell[1:] if cell == as_cell(cell[1:]) else cell
+
+
 def printable(line: str) -> str:
-    """Names are the user's text, and must not steer the terminal."""
+    """The line with its control characters spelled out: names are the user's text, and must not steer the terminal."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in line)
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+    """Writes a CSV file in UTF-8. The bytes of a file's name that are not UTF-8 are spelled out, as in `\\udce9`."""
+    with whole_file(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(header)
-        writer.writerows([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        writer.writerows([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
 def digest(data: bytes | np.ndarray) -> str:
+    """Twenty hexadecimal digits of the SHA-256 of some bytes, or of an array's."""
     return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]

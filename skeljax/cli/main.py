@@ -2,21 +2,20 @@
 
 import gc
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
-from skeljax.cli import flags
+from skeljax.cli import flags, outputs
 from skeljax.cli.table import COMMANDS
 from skeljax.errors import SkeljaxError
 
 
 def main() -> None:
+    """Runs the process's command line, and exits."""
     # Importing and tracing make many objects that stay. Looking through them, now or at exit, slows a short command.
     gc.set_threshold(200_000)
+    outputs.guard()
     _show_notices()
-    for stream in (sys.stdout, sys.stderr):  # a name that the terminal cannot show is no reason to fail
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
@@ -26,9 +25,10 @@ def run(arguments: Sequence[str]) -> int:
     """Runs a command line, and gives its exit status."""
     name = next((argument for argument in arguments if not argument.startswith("-")), None)
     try:
-        return _dispatch(name, list(arguments)) or 0
-    except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _dispatch(name, list(arguments))
+        sys.stdout.flush()
+        return status or 0
+    except outputs.ReaderGone:  # as under `| head`; a command prints a result only once it has it
         return 0
     except (SkeljaxError, OSError) as error:
         print(f"skeljax: {' '.join(str(error).splitlines())}", file=sys.stderr)

@@ -9,6 +9,7 @@ _SYNTHETIC = "The recordings are synthetic: this shows that it works, and suppor
 
 
 def scores(metrics: dict[str, Any]) -> str:
+    """The metrics of `train` or `evaluate`: the split, the accuracies, and the notes on them."""
     test, lines = metrics["test"], [metrics["split"]]
     for side in ("train", "validation", "test"):
         if metrics[side]["clips"]:
@@ -29,7 +30,7 @@ def scores(metrics: dict[str, Any]) -> str:
             f"{found['false_alarms_per_hour']:.0f} false alarms an hour{delay}"
         )
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
-        lines.append(f"{metrics['duplicates_dropped']:,} exact copies of held-out clips were dropped from training.")
+        lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were dropped from training.")
     if metrics["synthetic"]:
         lines.append(_SYNTHETIC)
     if metrics["skipped"]:
@@ -38,6 +39,7 @@ def scores(metrics: dict[str, Any]) -> str:
 
 
 def comparison(runs: dict[Path, dict[str, Any]]) -> str:
+    """A table of the demo's runs, from the metrics of each folder."""
     lines = [f"{'model':13}{'parameters':>11}{'seconds':>9}{'test':>8}  report"]
     lines += [
         f"{run['model']:13}{run['parameters']:11,}{run['seconds']:9.0f}{run['test']['accuracy']:8.1%}  "
@@ -48,13 +50,16 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
 
 
 def prediction(result: Any) -> str:
+    """A line for a `Prediction`."""
     return printable(f"{result.file}: " + ", ".join(f"{label} {probability:.1%}" for label, probability in result.top))
 
 
 def match(result: Any) -> str:
+    """A line for a `Match`."""
     return printable(f"{result.similarity:6.3f}  {result.file}  {result.label}".rstrip())
 
 
 def event(found: Any) -> str:
+    """A line for an `Event`, which may only have begun."""
     until = "begins    " if found.end is None else f"to {found.end_seconds:7.2f}"
     return printable(f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})")

@@ -3,13 +3,21 @@
 import numpy as np
 from jaxtyping import Float, Int
 
+LEAST_CLIPS = 5  # fewer say too little of how sure a model should be
+
 
 def log_softmax(logits: Float[np.ndarray, "*clips classes"]) -> Float[np.ndarray, "*clips classes"]:
+    """The logarithms of the probabilities that (..., classes) logits stand for."""
     shifted = logits - logits.max(-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
 def softmax(logits: Float[np.ndarray, "*clips classes"], temperature: float) -> Float[np.ndarray, "*clips classes"]:
+    """The probabilities of (..., classes) logits that are first divided by `temperature`.
+
+    >>> softmax(np.log([1.0, 9.0]), temperature=2.0).round(2).tolist()
+    [0.25, 0.75]
+    """
     return np.exp(log_softmax(np.asarray(logits, float) / temperature))
 
 
@@ -17,16 +25,17 @@ def fit_temperature(logits: Float[np.ndarray, "clips classes"], labels: Int[np.n
     """The divisor of the logits that makes the labels likeliest. It changes no ranking.
 
     As in Platt's method the labels are softened by one clip's worth of doubt, or a few clips that are all right would
-    call for certainty.
+    call for certainty. With fewer than `LEAST_CLIPS` it is 1.
     """
+    from scipy.optimize import minimize_scalar  # slow to import
+
     clips, classes = logits.shape
-    if not clips or classes == 1:
+    if clips < LEAST_CLIPS or classes == 1:
         return 1.0
     doubt = 1 / (clips + 2)
     targets = np.where(labels[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
-    low, high = np.log([1 / 20, 20])
-    for _ in range(24):  # the loss is convex in 1 / temperature, so the sign of its slope says where to go
-        middle = (low + high) / 2
-        too_sure = np.sum((softmax(logits, np.exp(middle)) - targets) * logits) > 0
-        low, high = (middle, high) if too_sure else (low, middle)
-    return float(np.exp(low))
+
+    def loss(inverse: float) -> float:  # convex in the inverse of the temperature
+        return -np.sum(targets * log_softmax(inverse * logits.astype(float)))
+
+    return float(1 / minimize_scalar(loss, bounds=(1 / 20, 20), options={"xatol": 1e-6}).x)

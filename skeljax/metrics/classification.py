@@ -7,7 +7,9 @@ import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
 from skeljax.metrics.interval import accuracy_interval
+from skeljax.names import natural
 
+MOST_DENSE_CLASSES = 200  # a full confusion matrix grows with the square of the classes
 _CONFUSED_PAIRS = 10
 _LEAST_PROBABILITY = 1e-12  # keeps the loss finite for a class that the model does not know
 
@@ -24,15 +26,18 @@ def score(
     """Every score of one split, ready for JSON. `majority` is the class most common in training.
 
     An unknown subject or view is "". As in scikit-learn, balanced accuracy averages over the classes that have
-    clips, and macro-F1 over those that have clips or were predicted. The confusion matrix has a row a true class.
+    clips, and macro-F1 over those that have clips or were predicted. `confusion_cells` lists the confusion matrix's
+    cells that are not 0, as [true, predicted, clips]. `confusion` has a row for each true class, or is None for more
+    than `MOST_DENSE_CLASSES`.
     """
     if not len(labels):
         return {"clips": 0, "accuracy": None}
     predicted = probabilities.argmax(axis=1)
     correct = predicted == labels
-    confusion = np.zeros((len(classes), len(classes)), np.int64)
-    np.add.at(confusion, (labels, predicted), 1)
-    by_class = [_class_scores(confusion, index) for index in range(len(classes))]
+    pairs, counts = np.unique(np.stack([labels, predicted], 1), axis=0, return_counts=True)
+    cells = np.column_stack([pairs, counts]).tolist()
+    tallies = (np.bincount(chosen, minlength=len(classes)).tolist() for chosen in (labels[correct], labels, predicted))
+    by_class = list(map(_class_scores, *tallies))
     chance = probabilities[np.arange(len(labels)), labels].astype(np.float64)
     return {
         "clips": len(labels),
@@ -46,8 +51,9 @@ def score(
         "by_class": dict(zip(classes, by_class, strict=True)),
         "by_view": _by_group(correct, views),
         "by_subject": _by_group(correct, subjects),
-        "confusion": confusion.tolist(),
-        "confused": _most_confused(confusion, classes),
+        "confusion": _dense(cells, len(classes)) if len(classes) <= MOST_DENSE_CLASSES else None,
+        "confusion_cells": cells,
+        "confused": _most_confused(cells, classes, [scores["clips"] for scores in by_class]),
     }
 
 
@@ -62,12 +68,7 @@ def _tally(correct: int, clips: int) -> dict[str, Any]:
     return {"clips": clips, "correct": correct, "accuracy": correct / clips if clips else None}
 
 
-def _class_scores(confusion: Int[np.ndarray, "true predicted"], index: int) -> dict[str, Any]:
-    correct, clips, predicted = (
-        int(confusion[index, index]),
-        int(confusion[index].sum()),
-        int(confusion[:, index].sum()),
-    )
+def _class_scores(correct: int, clips: int, predicted: int) -> dict[str, Any]:
     return _tally(correct, clips) | {
         "precision": correct / predicted if predicted else None,
         "f1": 2 * correct / (clips + predicted) if clips + predicted else None,
@@ -78,21 +79,22 @@ def _by_group(correct: Bool[np.ndarray, " clips"], groups: Shaped[np.ndarray, " 
     names, index, clips = np.unique(groups, return_inverse=True, return_counts=True)
     hits = np.bincount(index[correct], minlength=len(names))
     tallies = dict(zip(names.tolist(), map(_tally, hits.tolist(), clips.tolist()), strict=True))
-    in_order = sorted(filter(None, tallies), key=lambda name: len(name) if name[-1].isdigit() else 0)  # 2 before 10
+    in_order = sorted(filter(None, tallies), key=natural)
     return {name: tallies[name] for name in in_order}
 
 
-def _most_confused(confusion: Int[np.ndarray, "true predicted"], classes: Sequence[str]) -> list[dict[str, Any]]:
+def _dense(cells: list[list[int]], classes: int) -> list[list[int]]:
+    matrix = [[0] * classes for _ in range(classes)]
+    for true, predicted, clips in cells:
+        matrix[true][predicted] = clips
+    return matrix
+
+
+def _most_confused(cells: list[list[int]], classes: Sequence[str], sizes: list[int]) -> list[dict[str, Any]]:
     """The commonest mistakes, each with the share of the true class's clips that it takes."""
-    shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
-    mistakes = [(true, predicted) for true, predicted in np.argwhere(confusion) if true != predicted]
-    mistakes.sort(key=lambda cell: (-confusion[cell], -shares[cell]))
-    return [
-        {
-            "true": classes[true],
-            "predicted": classes[predicted],
-            "clips": int(confusion[true, predicted]),
-            "share": float(shares[true, predicted]),
-        }
-        for true, predicted in mistakes[:_CONFUSED_PAIRS]
+    mistakes: list[dict[str, Any]] = [
+        {"true": classes[true], "predicted": classes[predicted], "clips": clips, "share": clips / sizes[true]}
+        for true, predicted, clips in cells
+        if true != predicted
     ]
+    return sorted(mistakes, key=lambda mistake: (-mistake["clips"], -mistake["share"]))[:_CONFUSED_PAIRS]

@@ -13,6 +13,8 @@ def accuracy_interval(
     give the variance seen between subjects, and never more than there are. Wilson's interval on that number, with
     Student's t for the subjects, stays within 0 and 1, is wide with few subjects, and is not a point at 100%.
     """
+    from scipy.special import stdtrit  # slow to import
+
     names, index = np.unique(subjects, return_inverse=True)
     if np.count_nonzero(names != "") < 2:
         return None
@@ -20,13 +22,6 @@ def accuracy_interval(
     surplus = np.bincount(index, correct - accuracy)
     variance = np.sum(surplus**2) / len(correct) ** 2 * len(names) / freedom
     clips = min(len(correct), accuracy * (1 - accuracy) / variance) if variance else len(correct)
-    weight = _student_975(freedom) ** 2 / clips
+    weight = stdtrit(freedom, 0.975) ** 2 / clips  # Student's quantile
     centre, reach = accuracy + weight / 2, np.sqrt(weight * accuracy * (1 - accuracy) + weight**2 / 4)
     return np.clip(np.array([centre - reach, centre + reach]) / (1 + weight), [0, accuracy], [accuracy, 1]).tolist()
-
-
-def _student_975(freedom: int) -> float:
-    """Student's 97.5% quantile. With t = sqrt(freedom) tan(a), the density of a is cos(a) ** (freedom - 1)."""
-    edges = np.linspace(0, np.pi / 2, 20_001)
-    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
-    return float(np.sqrt(freedom) * np.tan(np.interp(0.95 * mass[-1], mass, edges[1:])))

@@ -1,14 +1,14 @@
 """Figures of a run's history and scores."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgb
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -17,6 +17,7 @@ from skeljax.reporting.style import BLUE, DPI, INK, MUTED, ORANGE, RULE, quiet, 
 MOST_CLASSES_WITH_COUNTS = 30
 MOST_NAMES = 200
 _CURVE_POINTS = 120
+_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 _BAR_ROWS, _BAR_PITCH, _BAR_LENGTH = 40, 0.22, 2.0
 
 
@@ -76,31 +77,41 @@ def accuracy_bars(title: str, groups: Mapping[str, Any]) -> Figure:
     return figure
 
 
-def confusion_shades(confusion: Sequence[Sequence[int]]) -> Float[np.ndarray, "true predicted"]:
-    """How dark each cell is: the root of its share of the row, so that rare mistakes still show."""
-    return np.sqrt(confusion / np.maximum(np.sum(confusion, axis=1, keepdims=True), 1))
+def shaded_cells(cells: Sequence[Sequence[int]]) -> dict[tuple[int, int], tuple[int, float]]:
+    """The clips and the darkness of each [true, predicted, clips] of a confusion matrix, by its row and column.
+
+    The darkness is the root of the cell's share of its row, so that rare mistakes still show.
+
+    >>> shaded_cells([[0, 0, 16], [0, 1, 9]])
+    {(0, 0): (16, 0.8), (0, 1): (9, 0.6)}
+    """
+    rows: Counter[int] = Counter()
+    for true, _, clips in cells:
+        rows[true] += clips
+    return {(true, predicted): (clips, math.sqrt(clips / rows[true])) for true, predicted, clips in cells}
 
 
-def confusion_matrix(confusion: Sequence[Sequence[int]], classes: Sequence[str]) -> Figure:
+def confusion_matrix(cells: Sequence[Sequence[int]], classes: Sequence[str]) -> Figure:
     """Right answers in blue and mistakes in orange. The figure grows with the classes, so names keep their size."""
-    count, shades = len(classes), confusion_shades(confusion)
+    count, shaded = len(classes), shaded_cells(cells)
     side = min(max(0.135 * count, min(0.5 * count, 9)), 0.135 * MOST_NAMES)
     cell = side / count
     figure, axes = sheet(side, side)
-    hues = np.where(np.eye(count, dtype=bool)[..., None], to_rgb(BLUE), to_rgb(ORANGE))
-    edges = np.linspace(0, side, count + 1)
-    axes.pcolormesh(edges, edges, 1 - shades[..., None] * (1 - hues))
-    rules = [*edges[: -1 : 1 if count <= MOST_CLASSES_WITH_COUNTS else 5], side]
+    squares = [(_SQUARE + np.array([column, row])) * cell for row, column in shaded]
+    fills = [to_rgba(BLUE if row == column else ORANGE, shade) for (row, column), (_, shade) in shaded.items()]
+    axes.add_collection(PolyCollection(squares, facecolors=fills, linewidths=0))
+    named = math.ceil(count / MOST_NAMES)
+    rules = [*np.arange(0, count, 1 if count <= MOST_CLASSES_WITH_COUNTS else 5 * named) * cell, side]
     for draw in (axes.hlines, axes.vlines):
         draw(rules, 0, side, color=RULE, linewidth=0.6, clip_on=False)
     write(axes, 0, -0.2, "Rows are true classes, columns predicted ones", color=MUTED)
     size = 9 if count <= MOST_CLASSES_WITH_COUNTS else 7.5
-    for index in range(0, count, math.ceil(count / MOST_NAMES)):
+    for index in range(0, count, named):
         write(axes, -0.08, (index + 0.5) * cell, classes[index], ha="right", size=size)
         write(axes, (index + 0.5) * cell, side + 0.08, classes[index], ha="right", size=size, rotation=90)
     if count <= MOST_CLASSES_WITH_COUNTS:
-        for row, column in np.argwhere(shades):
-            colour = "white" if shades[row, column] > 0.7 else INK
+        for (row, column), (clips, shade) in shaded.items():
+            colour = "white" if shade > 0.7 else INK
             x, y = (column + 0.5) * cell, (row + 0.5) * cell
-            write(axes, x, y, str(confusion[row][column]), ha="center", size=8, color=colour)
+            write(axes, x, y, str(clips), ha="center", size=8, color=colour)
     return figure

@@ -46,7 +46,7 @@ def write_report(
 def _figures(
     scores: Mapping[str, Any], history: Mapping[str, Any], examples: Sequence[Clip]
 ) -> Iterator[tuple[str, Figure]]:
-    yield "confusion.png", charts.confusion_matrix(scores["confusion"], list(scores["by_class"]))
+    yield "confusion.png", charts.confusion_matrix(scores["confusion_cells"], list(scores["by_class"]))
     for group in ("class", "view", "subject"):
         if scores[f"by_{group}"]:
             yield f"accuracy_by_{group}.png", charts.accuracy_bars(f"Accuracy by {group}", scores[f"by_{group}"])

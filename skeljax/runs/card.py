@@ -9,20 +9,22 @@ import numpy as np
 from flax import nnx
 
 from skeljax.detection.settings import Detection
+from skeljax.errors import SkeljaxError
 from skeljax.files import whole_file
 from skeljax.formats.options import ReadOptions
 from skeljax.models.architecture import Architecture
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
-from skeljax.runs.folder import RunFolder
+from skeljax.runs.folder import DETECTOR_WEIGHTS, WEIGHTS, RunFolder
 from skeljax.skeleton import Layout
 
-WEIGHTS = "weights.npz"
-DETECTOR_WEIGHTS = "detector.npz"
+__all__ = ["DETECTOR_WEIGHTS", "WEIGHTS", "ModelCard", "load_card", "load_network", "save_card", "save_weights"]
 
 
 @dataclass(frozen=True)
 class ModelCard:
+    """All that a trained model needs beside its weights."""
+
     architecture: Architecture
     classes: tuple[str, ...]
     layout: Layout  # of files and arrays that state none
@@ -32,16 +34,19 @@ class ModelCard:
 
     @property
     def detector(self) -> Architecture | None:
+        """The second network, if one was trained on long recordings."""
         if self.detection.detector is None:
             return None
         return dataclasses.replace(self.architecture, classes=len(self.classes) + 1, options=self.detection.detector)
 
 
 def save_card(run: RunFolder, card: ModelCard) -> None:
+    """Writes the run's model.json."""
     run.write("model.json", dataclasses.asdict(card))
 
 
 def load_card(run: RunFolder) -> ModelCard:
+    """Reads the run's model.json."""
     saved = run.read("model.json")
     with run.reading("model.json"):
         architecture = saved["architecture"] | {"layout": Layout.from_dict(saved["architecture"]["layout"])}
@@ -63,11 +68,18 @@ def save_weights(run: RunFolder, name: str, network: Network) -> None:
 
 
 def load_network(run: RunFolder, name: str, architecture: Architecture, module: Any = None) -> Network:
+    """The network of this `architecture`, or the user's `module`, with the weights in the run's file `name`."""
     network = architecture.outline(module)
     with run.reading(name) as path, path.open("rb") as file, np.load(file) as saved:
 
         def stored(path: Any, like: Any) -> np.ndarray:
-            return saved[_name(path)].reshape(like.shape)
+            array = saved[_name(path)]
+            if array.shape != like.shape:
+                raise SkeljaxError(
+                    f"{run.path / name} does not fit the network: {_name(path)} is {array.shape} there and "
+                    f"{like.shape} here; load it with the model or module that was trained"
+                )
+            return array
 
         nnx.update(network, jax.tree.map_with_path(stored, nnx.to_pure_dict(nnx.state(network))))
     return network

@@ -8,9 +8,14 @@ from typing import Any
 
 from skeljax.errors import SkeljaxError
 from skeljax.files import PARTIAL, whole_file
+from skeljax.runs import migration
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # `migration` reads the older one
+WEIGHTS = "weights.npz"
+DETECTOR_WEIGHTS = "detector.npz"
 _LOCK = ".lock"
+# These flags name files, which may have moved. What the files say is in the fingerprints.
+_PATH_FLAGS = ("init_from", "split", "exclude", "layout", "pose_model")
 
 
 class RunFolder:
@@ -27,6 +32,7 @@ class RunFolder:
             raise SkeljaxError(f"{path} is not a run; give the folder that `skeljax train` wrote")
         run.request()
         if not run.finished:
+            run._check_resumable()
             raise SkeljaxError(f"{path} has not finished training; run its train command again to go on")
         return run
 
@@ -34,11 +40,27 @@ class RunFolder:
     def finished(self) -> bool:
         return (self.path / "metrics.json").is_file()
 
+    @property
+    def version(self) -> int:
+        """The format that the run was written in. One from a later skeljax is refused."""
+        with self.reading("run.json") as path:
+            version = json.loads(path.read_bytes())["format_version"]
+            if version > FORMAT_VERSION:
+                raise SkeljaxError(
+                    f"{self.path} has format version {version} and this skeljax reads up to {FORMAT_VERSION}; "
+                    "upgrade skeljax"
+                )
+        return version
+
     def read(self, name: str) -> Any:
+        """The content of one of the run's JSON files, in today's format."""
+        version = self.version
         with self.reading(name) as path:
-            return json.loads(path.read_bytes())
+            content = json.loads(path.read_bytes())
+            return migration.upgrade(self.path, name, content) if version == 1 else content
 
     def write(self, name: str, content: Any) -> None:
+        """Writes one of the run's JSON files, whole or not at all."""
         with whole_file(self.path / name) as partial:
             partial.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
@@ -56,13 +78,9 @@ class RunFolder:
             ) from None
 
     def request(self) -> dict[str, Any]:
+        """What was asked for: the `settings`, the `fingerprints` of what they led to, and the data's `sources`."""
         request = self.read("run.json")
         with self.reading("run.json"):
-            if request["format_version"] > FORMAT_VERSION:
-                raise SkeljaxError(
-                    f"{self.path} has format version {request['format_version']} and this skeljax reads up to "
-                    f"{FORMAT_VERSION}; upgrade skeljax"
-                )
             return {key: request[key] for key in ("settings", "fingerprints", "sources")}
 
     def check_free(self, beside: Collection[str] = ()) -> None:
@@ -77,16 +95,9 @@ class RunFolder:
         """Whether this request was begun here. If another was, the difference is the error."""
         if not (self.path / "run.json").exists():
             return False
-        earlier, request = self.request(), json.loads(json.dumps(request))
-        differences = [
-            f"--{name} was {_shown(value)} and is now {_shown(request['settings'][name])}"
-            for name, value in earlier["settings"].items()
-            if value != request["settings"].get(name, value)
-        ] or [
-            f"the {name} changed ({value} before, {request['fingerprints'].get(name)} now)"
-            for name, value in earlier["fingerprints"].items()
-            if value != request["fingerprints"].get(name)
-        ][:1]
+        if not self.finished:
+            self._check_resumable()
+        differences = _differences(self.request(), json.loads(json.dumps(request)))
         if differences:
             raise SkeljaxError(
                 f"{self.path} holds another run: {'; '.join(differences)}; choose another --out, or delete that run"
@@ -108,9 +119,31 @@ class RunFolder:
                 ) from None
             except OSError as error:
                 raise SkeljaxError(f"cannot write {self.path}: {error.strerror}; choose another --out") from None
-            if not self.holds(request):
+            if not (self.holds(request) and self.finished):  # a resumed run notes where its data is now
                 self.write("run.json", {"format_version": FORMAT_VERSION, **request})
             yield
+
+    def _check_resumable(self) -> None:
+        if self.version < FORMAT_VERSION:
+            raise SkeljaxError(
+                f"{self.path} was begun by an earlier skeljax, whose training this one cannot go on with; "
+                "finish it with that version, or train into another --out"
+            )
+
+
+def _differences(earlier: dict[str, Any], request: dict[str, Any]) -> list[str]:
+    """The flags that differ, or else the first fingerprint that does, since the later ones follow from it."""
+    flags = []
+    for name, before in earlier["settings"].items():
+        now = request["settings"].get(name, before)
+        if before != now and not (name in _PATH_FLAGS and before and now):
+            flags.append(f"--{name} was {_shown(before)} and is now {_shown(now)}")
+    changes = [
+        f"the {name} changed ({before} before, {request['fingerprints'].get(name)} now)"
+        for name, before in earlier["fingerprints"].items()
+        if before != request["fingerprints"].get(name)
+    ]
+    return flags or changes[:1]
 
 
 def _shown(value: Any) -> str:

@@ -24,7 +24,7 @@ class SplitOptions:
     )
     validation: float = option(0.1, "The share of the training side that is held out for curves and calibration.")
     split_seed: int = option(0, "The seed of the split.")
-    keep_duplicates: bool = option(False, "Train on exact copies of held-out clips too, as some published splits do.")
+    keep_duplicates: bool = option(False, "Train on copies of held-out clips too, as some published splits do.")
 
     def __post_init__(self) -> None:
         if not 0 <= self.validation < 1:

@@ -28,10 +28,12 @@ OFFICIAL = {"xsub": "cross-subject", "xview": "cross-view", "xset": "cross-setup
 
 
 def is_synthetic(dataset: Dataset) -> bool:
+    """Whether the data holds recordings that `skeljax.data.synthetic` wrote."""
     return dataset.corpus == "ntu" and SYNTHETIC_SETUP in dataset.column("setup")
 
 
 def official_test_clips(dataset: Dataset, protocol: str) -> Bool[np.ndarray, " clips"]:
+    """Which clips a protocol of `OFFICIAL` tests on. Data that defines no such protocol is refused."""
     is_test = _IS_TEST.get((dataset.corpus, protocol))
     if is_test is None:
         raise SkeljaxError(

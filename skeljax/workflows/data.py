@@ -7,10 +7,13 @@ from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.formats.options import ReadOptions
 from skeljax.options import from_keywords
+from skeljax.runs.folder import RunFolder
+from skeljax.runs.lineage import load_lineage, model_layout
 from skeljax.skeleton import Clip
 from skeljax.sources import opening
+from skeljax.splits.choosing import make_split
 from skeljax.splits.options import SplitOptions
-from skeljax.splits.split import Split, make_split
+from skeljax.splits.split import Split
 
 
 def read(path: str | Path, **options: Any) -> Clip:
@@ -28,8 +31,15 @@ def prepare(data: opening.Sources, out: str | Path, **options: Any) -> Dataset:
     return opening.prepare(data, out, *from_keywords(options, ReadOptions))
 
 
-def split(dataset: Dataset, **options: Any) -> Split:
-    """The split that `train` makes with the same options: see its `train`, `validation` and `test`."""
+def split(dataset: Dataset, *, init_from: str | Path | None = None, **options: Any) -> Split:
+    """The split that `train` makes with the same options: see its `train`, `validation` and `test`.
+
+    With `init_from` it is drawn around that run, and its clips are in that run's layout.
+    """
     if options.get("folds"):
         raise SkeljaxError("folds are several splits; use skeljax.splits.folds.make_folds")
-    return make_split(dataset, *from_keywords(options, SplitOptions))
+    (splitting,) = from_keywords(options, SplitOptions)
+    if init_from is None:
+        return make_split(dataset, splitting)
+    parent = RunFolder.finished_at(init_from)
+    return make_split(dataset.as_layout(model_layout(parent)), splitting, load_lineage(parent))

@@ -1,23 +1,28 @@
 """Scoring a finished run."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from jaxtyping import Bool
 
 from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
-from skeljax.files import as_text
-from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import load
-from skeljax.options import from_keywords
+from skeljax.names import name_key, respell
 from skeljax.runs.folder import RunFolder
-from skeljax.skeleton import Layout
+from skeljax.runs.lineage import load_lineage, model_layout
+from skeljax.runs.origin import own_data
 from skeljax.sources import opening
+from skeljax.splits.caveats import familiar_people, untested_classes, untrained_classes
+from skeljax.splits.copies import sketch
+from skeljax.splits.groups import among
 from skeljax.splits.protocols import is_synthetic
-from skeljax.splits.table import digests_on, read_rows, read_sides
-from skeljax.workflows.scoring import Verdicts, find_actions, score_detection
+from skeljax.splits.split import Split
+from skeljax.splits.table import Row, locate, read_rows
+from skeljax.workflows.scoring import LabelledLogits, find_actions, score_detection
 
 _OF_THE_RUN = ("model", "classes", "parameters", "train", "validation")
 _OF_ITS_SPLIT = ("data", "protocol", "split", "notes", "duplicates_dropped", "skipped")
@@ -34,8 +39,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """A run's metrics, with `test` scored on `data`, or else on its own test split.
 
-    Clips that the run was trained on are left out of `data`, unless it or this call has `keep_duplicates`.
-    With `fuse`, the views of a performance give one answer.
+    Clips that the run or its ancestors were trained on, and copies of them, are left out of `data`, unless the run or
+    this call has `keep_duplicates`. With `fuse`, the views of a performance give one answer.
     """
     folder = RunFolder.finished_at(run)
     stored, request = folder.read("metrics.json"), folder.request()
@@ -47,76 +52,100 @@ def evaluate(
         return stored
     recognizer = load(run, module=module, **reading)
     if data is None:
-        dataset = _own_data(folder, request)
-        test = _own_test_side(folder, dataset)
+        dataset, test = _own_test_side(folder, recognizer.classes)
         metrics = {key: stored[key] for key in _OF_ITS_SPLIT}
     else:
         dataset = data if isinstance(data, Dataset) else recognizer.inputs.open(data)
+        dataset = _respelled(dataset, recognizer.classes)
         keep = request["settings"]["keep_duplicates"] if keep_duplicates is None else keep_duplicates
-        test, metrics = _unseen_clips(folder, dataset, keep)
+        test, metrics = _unseen_clips(folder, dataset, recognizer.classes, keep)
     if not set(test.column("label")) & set(recognizer.classes):
         raise SkeljaxError(
             f"none of the data's labels, such as {test.infos[0].label!r}, is one of the run's, "
             f"such as {recognizer.classes[0]!r}; name the classes alike"
         )
-    verdicts = Verdicts(test, recognizer.outputs(test).logits, recognizer.classes, recognizer.card.temperature)
+    scored = LabelledLogits(test, recognizer.outputs(test).logits, recognizer.classes, recognizer.card.temperature)
     if fuse:
-        verdicts = verdicts.fused()
-        metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(verdicts.dataset):,} answers."]
+        scored = scored.fused()
+        metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(scored.dataset):,} answers."]
     metrics["synthetic"] = is_synthetic(test)
-    metrics["test"] = verdicts.score(max(stored["train_counts"], key=stored["train_counts"].get))
+    metrics["test"] = scored.score(max(stored["train_counts"], key=stored["train_counts"].get))
     timelines = find_actions(recognizer, dataset, test)
     return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(timelines)
 
 
-def _own_data(folder: RunFolder, request: dict[str, Any]) -> Dataset:
-    places = request["sources"]
-    if not places["paths"] or not all(Path(path).exists() for path in places["paths"]):
-        where = f"is no longer at {', '.join(places['paths'])}" if places["paths"] else "was given in memory"
-        raise SkeljaxError(f"the data of {folder.path} {where}; give it with --data")
-    names = [field.name for field in dataclasses.fields(ReadOptions)]
-    exclude = places["exclude"] if places["exclude"] and Path(places["exclude"]).is_file() else None
-    given = {name: request["settings"].get(name) for name in names} | {"exclude": exclude}
-    given["layout"] = Layout.from_dict(places["layout"])
-    return opening.open_data(places["paths"], *from_keywords(given, ReadOptions))
+def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:
+    """The data set with its labels spelled as the run's classes are."""
+    labels = respell(dataset.column("label"), classes)
+    infos = [
+        info if info.label == label else dataclasses.replace(info, label=label)
+        for info, label in zip(dataset.infos, labels, strict=True)
+    ]
+    return dataclasses.replace(dataset, infos=infos, classes=tuple(dict.fromkeys(respell(dataset.classes, classes))))
 
 
-def _own_test_side(folder: RunFolder, dataset: Dataset) -> Dataset:
-    table = folder.path / "split.csv"
-    test = dataset.subset(np.flatnonzero(read_sides(table, dataset.infos, only="test") == "test"))
-    if not len(test):
-        raise SkeljaxError(f"{folder.path} has no test split of its own; give new clips with --data")
-    if set(test.column("digest")) != digests_on(table, "test"):
-        raise SkeljaxError(f"the test clips of {folder.path} have changed since; give them with --data to score them")
-    return test
-
-
-def _unseen_clips(folder: RunFolder, dataset: Dataset, keep_duplicates: bool) -> tuple[Dataset, dict[str, Any]]:
-    """The labelled clips that can test the run, and the entries of the metrics that describe them."""
+def _own_test_side(folder: RunFolder, classes: Sequence[str]) -> tuple[Dataset, Dataset]:
+    """The run's data and its test clips, from the first place that still has them all."""
     rows = read_rows(folder.path / "split.csv")
-    trained = [row for row in rows if row["split"] == "train"]
-    own_test = {row["digest"] for row in rows if row["split"] == "test"}
-    learnt = {row["digest"] for row in rows if row["split"] in ("train", "validation")} - own_test - {""}
-    dropped = {(row["name"], row["digest"]) for row in rows if row["split"] == "duplicate"}  # copies of test clips
-    seen = np.array([info.digest in learnt or (as_text(info.name), info.digest) in dropped for info in dataset.infos])
-    labelled = dataset.column("label") != ""
+    tested = [position for position, row in enumerate(rows) if row["split"] == "test"]
+    if not tested:
+        raise SkeljaxError(f"{folder.path} has no test split of its own; give new clips with --data")
+    paths = folder.request()["sources"]["paths"]
+    where = f"is no longer at {', '.join(paths)}" if paths else "was given in memory"
+    fault = SkeljaxError(f"the data of {folder.path} {where}; give it with --data")
+    for dataset in own_data(folder):
+        if isinstance(dataset, SkeljaxError):
+            fault = dataset
+            continue
+        places = locate(rows, dataset.infos)
+        found = [(rows[position], index) for position in tested if (index := places[position]) is not None]
+        if len(found) == len(tested) and all(_is_unchanged(folder, dataset, found)):
+            dataset = _respelled(dataset, classes)
+            return dataset, dataset.subset(sorted(index for _, index in found))
+        fault = SkeljaxError(f"the test clips of {folder.path} have changed since; give them with --data to score them")
+    raise fault
+
+
+def _is_unchanged(folder: RunFolder, dataset: Dataset, found: list[tuple[Row, int]]) -> list[bool]:
+    """For each row of split.csv whose clip has another digest now, whether it is the same test clip all the same."""
+    differing = [(row, index) for row, index in found if row["digest"] != dataset.infos[index].digest]
+    if folder.version == 1:  # its clips were cleaned in another way
+        return [name_key(row["label"]) == name_key(dataset.infos[index].label) for row, index in differing]
+    clips = dataset.subset([index for _, index in differing]).as_layout(model_layout(folder))
+    return [side == "test" for side in load_lineage(folder).past_sides(clips, sketch(clips))]
+
+
+def _unseen_clips(
+    folder: RunFolder, dataset: Dataset, classes: Sequence[str], keep_duplicates: bool
+) -> tuple[Dataset, dict[str, Any]]:
+    """The labelled clips that can test the run, and the entries of the metrics that describe them."""
+    labels = dataset.column("label")
+    labelled = labels != ""
     if not labelled.any():
         raise SkeljaxError("no clip has a label; use `skeljax predict`, or give labels by folder, manifest or --names")
-    test = dataset.subset(np.flatnonzero(labelled & (keep_duplicates | ~seen)))
-    if not len(test):
+    everything = Split.all_training(dataset.as_layout(model_layout(folder)), load_lineage(folder))
+    seen = labelled & (np.isin(everything.past, ("train", "validation")) | _dropped_copies(folder, dataset))
+    test = labelled & (keep_duplicates | ~seen)
+    if not test.any():
         raise SkeljaxError("the run was trained on all of these clips; give new ones, or --keep_duplicates")
-    notes, count = [], int((labelled & seen).sum())
-    if count:
+    notes = untested_classes(classes, labels[test]) + untrained_classes(labels[test & ~among(labels, classes)])
+    if seen.any():
         fate = "are scored too, which flatters the accuracy" if keep_duplicates else "were left out"
-        notes.append(f"{count:,} clips of the run's training or validation side {fate}.")
+        notes.append(f"{seen.sum():,} clips that the run or its ancestors trained or validated on {fate}.")
     if not labelled.all():
         notes.append(f"{(~labelled).sum():,} clips have no label and were left out.")
-    if set(test.column("subject")) & ({row["subject"] for row in trained} - {""}):
-        notes.append("Some subjects have the names of people that the run was trained on.")
-    return test, {
+    return dataset.subset(np.flatnonzero(test)), {
         "protocol": "given",
         "split": "Tests on the given data.",
-        "notes": notes,
-        "duplicates_dropped": 0 if keep_duplicates else count,
+        "notes": notes + familiar_people(dataset.column("subject")[test & everything.familiar], "the run"),
+        "duplicates_dropped": 0 if keep_duplicates else int(seen.sum()),
         "skipped": [skipped._asdict() for skipped in dataset.skipped],
     }
+
+
+def _dropped_copies(folder: RunFolder, dataset: Dataset) -> Bool[np.ndarray, " clips"]:
+    """The clips that the run dropped as copies of its test clips, which would count those twice."""
+    dropped = {
+        (row["name"], row["digest"]) for row in read_rows(folder.path / "split.csv") if row["split"] == "duplicate"
+    }
+    return np.array([(info.name, info.digest) in dropped for info in dataset.infos])

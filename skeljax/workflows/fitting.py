@@ -5,15 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
 
-from skeljax.data.batches import encode_labels
-from skeljax.data.dataset import Dataset
 from skeljax.detection.settings import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
 from skeljax.detection.windows import NOTHING, labelled_windows
 from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer
-from skeljax.metrics.calibration import fit_temperature
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
@@ -24,6 +20,8 @@ from skeljax.workflows.job import Job
 
 
 class Fitted(NamedTuple):
+    """What training on one split gives."""
+
     card: ModelCard
     network: Network
     detector: Network | None
@@ -32,9 +30,8 @@ class Fitted(NamedTuple):
     def recognizer(self) -> Recognizer:
         return Recognizer(self.card, self.network, self.detector)
 
-    def calibrated(self, held_out: Dataset, logits: Float[np.ndarray, "clips classes"]) -> "Fitted":
-        labels = encode_labels(held_out, self.card.classes)
-        temperature = fit_temperature(logits[labels >= 0], labels[labels >= 0])
+    def calibrated(self, temperature: float) -> "Fitted":
+        """The same model, with its logits divided by `temperature`."""
         return self._replace(card=dataclasses.replace(self.card, temperature=temperature))
 
 
@@ -44,7 +41,8 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     network, history = train_stages(start, stages, split.train, split.validation, classes, seed, folder, prefix)
     seconds = window_seconds(split.train)
     examples, watched = (labelled_windows(split.dataset, side, seconds) for side in (split.train, split.validation))
-    detects = bool(job.detector_stages) and has_background(examples)
+    detector_stages = job.detector_stages() if has_background(examples) else ()
+    detects = bool(detector_stages)
     detection = describe_actions(split.train, classes, DETECTOR_WAIT if detects else CLASSIFIER_WAIT)
     card = ModelCard(job.architecture, classes, *_reading(job), 1.0, detection)
     if not detects:
@@ -55,7 +53,7 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     assert card.detector is not None
     detector = inherit(card.detector.initialize(seed, job.module), network)
     classes, prefix = (*classes, NOTHING), f"{prefix}detector-"
-    detector, curves = train_stages(detector, job.detector_stages, examples, watched, classes, seed, folder, prefix)
+    detector, curves = train_stages(detector, detector_stages, examples, watched, classes, seed, folder, prefix)
     return Fitted(card, network, detector, history | curves)
 
 

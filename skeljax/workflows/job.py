@@ -1,12 +1,10 @@
 """Everything that is settled before training begins, so that a bad request writes nothing."""
 
 import dataclasses
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from flax import nnx
 
 from skeljax.data.dataset import Dataset
@@ -20,15 +18,18 @@ from skeljax.models.custom import is_built
 from skeljax.models.forward import program_text
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
-from skeljax.runs.card import WEIGHTS
+from skeljax.runs import fingerprints
 from skeljax.runs.config import TrainOptions
+from skeljax.runs.folder import WEIGHTS, RunFolder
+from skeljax.runs.lineage import load_lineage
+from skeljax.runs.origin import describe_sources
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.mapping import common_layout, joint_map
 from skeljax.sources import opening
+from skeljax.splits.choosing import make_split
 from skeljax.splits.folds import make_folds
 from skeljax.splits.options import SplitOptions
-from skeljax.splits.split import Split, all_training, make_split
-from skeljax.splits.table import digests_on
+from skeljax.splits.split import Split
 from skeljax.training.recipes import Recipe, make_recipe
 from skeljax.training.stage import Stage
 from skeljax.training.transfer import inherit
@@ -36,7 +37,9 @@ from skeljax.training.transfer import inherit
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    sources: list[str]  # none, for a data set given in memory
+    """A request for a run, with its data, its split and its recipe."""
+
+    sources: list[Path]  # none, for a data set given in memory
     reading: ReadOptions
     splitting: SplitOptions
     options: TrainOptions
@@ -45,49 +48,61 @@ class Job:
     folds: dict[str, Split]
     architecture: Architecture
     recipe: Recipe
-    detector_stages: tuple[Stage, ...]
     module: Any
     parent: Recognizer | None  # of --init_from
-    notes: list[str]
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Every flag by its name."""
         training = dataclasses.asdict(self.options) | {"model": self.architecture.model}
         return training | dataclasses.asdict(self.splitting) | dataclasses.asdict(self.reading)
 
+    @property
+    def test_splits(self) -> list[Split]:
+        """The splits whose test sides are scored: the folds, or else the only one."""
+        return list(self.folds.values()) or [self.split]
+
+    def detector_stages(self) -> tuple[Stage, ...]:
+        """The stages of a detector, which has more examples. There are none for a built module: it lacks a class."""
+        if is_built(self.module):
+            return ()
+        return _recipe(self.architecture.model, self.split, self.options, worth=SEGMENT_WORTH).stages
+
     def new_network(self) -> Network:
+        """The network before training."""
         network = self.architecture.initialize(self.options.seed, self.module)
         return inherit(network, self.parent.network) if self.parent else network
 
-    def request(self) -> dict[str, Any]:
-        """What must be the same for a run to count as this one. The data may have moved."""
-        fingerprints = {
-            "data": fingerprint(self.split.dataset),
-            "split": _digest(side for split in (self.split, *self.folds.values()) for side in split.sides),
-            "recipe": _digest([self.architecture, self.recipe.schedule]),
+    def request(self, run: RunFolder) -> dict[str, Any]:
+        """The content of run.json: what must be the same for a run to count as this one, and where its data is."""
+        dataset, splits = self.split.dataset, (self.split, *self.folds.values())
+        marks = {
+            "data": fingerprints.of_listing([(info.name, info.label, info.subject) for info in dataset.infos]),
+            "content of the data": fingerprints.of_values(
+                [[(info.digest, info.view) for info in dataset.infos], dataset.extents["fps"].tolist()]
+            ),
         }
         if self.options.init_from:
-            fingerprints["run of --init_from"] = digest(Path(self.options.init_from, WEIGHTS).read_bytes())
+            marks["run of --init_from"] = digest(Path(self.options.init_from, WEIGHTS).read_bytes())
+        marks["split"] = fingerprints.of_values([split.sides.tolist() for split in splits])
+        marks["recipe"] = fingerprints.of_values([dataclasses.asdict(self.architecture), self.recipe.schedule])
         if self.module is not None:
-            fingerprints["module"] = _digest([program_text(self.new_network(), self.architecture.layout)])
-        exclude = self.reading.exclude and str(Path(self.reading.exclude).resolve())
-        places = {"paths": self.sources, "exclude": exclude, "layout": dataclasses.asdict(self.data_layout)}
-        return {"settings": self.settings, "fingerprints": fingerprints, "sources": places}
+            marks["module"] = fingerprints.of_values(program_text(self.new_network(), self.architecture.layout))
+        sources = describe_sources(run, self.sources, self.reading.exclude, self.data_layout)
+        return {"settings": self.settings, "fingerprints": marks, "sources": sources}
 
 
 def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, Any]) -> Job:
+    """Reads and splits the data, and settles the model, from the arguments of `train`."""
     reading, splitting, options = from_keywords(keywords, ReadOptions, SplitOptions, TrainOptions)
     parent = load(options.init_from, module=module) if options.init_from else None
     given = data if isinstance(data, Dataset) else opening.open_data(data, reading)
-    split, folds, notes = _splits(given.as_layout(_layout(given.layout, options, parent)), splitting)
-    if parent:
-        split, folds, notes = _without_inherited(split, folds, notes, options, splitting)
+    split, folds = _splits(given.as_layout(_layout(given.layout, options, parent)), splitting, options.init_from)
     model = _model(options, module, parent)
-    clips, bodies = len(split.train), 1 + int(split.train.paired.any())
-    recipe, for_detector = (make_recipe(model, count, bodies, options) for count in (clips, SEGMENT_WORTH * clips))
+    recipe = _recipe(model, split, options)
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
     return Job(
-        sources=[] if isinstance(data, Dataset) else [str(path.resolve()) for path in opening.as_paths(data)],
+        sources=[] if isinstance(data, Dataset) else opening.as_paths(data),
         reading=reading,
         splitting=splitting,
         options=options,
@@ -96,34 +111,28 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
         folds=folds,
         architecture=Architecture(model, split.dataset.layout, len(split.classes), network),
         recipe=recipe,
-        detector_stages=() if is_built(module) else for_detector.stages,  # a detector needs one class more
         module=module,
         parent=parent,
-        notes=notes,
     )
 
 
-def fingerprint(dataset: Dataset) -> str:
-    """Differs where a clip, its name or its label does."""
-    infos = (f"{i.name}|{i.digest}|{i.label}|{i.subject}|{i.view}" for i in dataset.infos)
-    return f"{len(dataset):,} clips, {_digest([*infos, dataset.extents['fps'].tobytes()])}"
-
-
-def _splits(dataset: Dataset, splitting: SplitOptions) -> tuple[Split, dict[str, Split], list[str]]:
+def _splits(dataset: Dataset, splitting: SplitOptions, init_from: str | None) -> tuple[Split, dict[str, Split]]:
+    lineage = load_lineage(RunFolder(init_from)) if init_from else None
     if splitting.folds:
-        folds = make_folds(dataset, splitting)
-        split = all_training(dataset, "folds", f"{len(folds)}-fold cross-validation; the model kept saw every clip.")
+        folds = make_folds(dataset, splitting, lineage)
+        description = f"{len(folds)}-fold cross-validation; the model kept saw every clip."
+        split = next(iter(folds.values())).moved(dataset.column("label") != "", "train").described("folds", description)
     else:
-        folds, split = {}, make_split(dataset, splitting)
+        folds, split = {}, make_split(dataset, splitting, lineage)
     if len(split.classes) < 2:
         raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
-    unlabelled = dataset.column("label") == ""
-    unused = {"label": unlabelled.sum(), "side in the split": ((split.sides == "") & ~unlabelled).sum()}
-    return (
-        split,
-        folds,
-        [f"{count:,} clips have no {lack} and were left out." for lack, count in unused.items() if count],
-    )
+    return split, folds
+
+
+def _recipe(model: str, split: Split, options: TrainOptions, worth: int = 1) -> Recipe:
+    """The recipe for the training side, where each of its clips is `worth` so many examples."""
+    training = split.train
+    return make_recipe(model, worth * len(training), 1 + int(training.paired.any()), options)
 
 
 def _layout(data: Layout, options: TrainOptions, parent: Recognizer | None) -> Layout:
@@ -152,23 +161,3 @@ def _inherited_options(parent: Architecture, recipe: Recipe) -> dict[str, Any]:
         name: value for name, value in recipe.network.items() if name == "precision" or (name, value) == ("bodies", 2)
     }
     return parent.options | own
-
-
-def _without_inherited(
-    split: Split, folds: dict[str, Split], notes: list[str], options: TrainOptions, splitting: SplitOptions
-) -> tuple[Split, dict[str, Split], list[str]]:
-    """A clip that the parent run was trained on can test nothing."""
-    learnt = digests_on(Path(str(options.init_from), "split.csv"), "train")
-    known = np.array([info.digest in learnt for info in split.dataset.infos])
-    held_out = [known & np.isin(part.sides, ("validation", "test")) for part in (split, *folds.values())]
-    if not (count := int(np.sum(held_out))):
-        return split, folds, notes
-    if splitting.keep_duplicates:
-        return split, folds, [*notes, f"{count:,} held-out clips are ones that --init_from was trained on."]
-    split, *parts = (part.moved(seen, "") for part, seen in zip((split, *folds.values()), held_out, strict=True))
-    note = f"{count:,} held-out clips were left out, since the run of --init_from was trained on them."
-    return split, dict(zip(folds, parts, strict=True)), [*notes, note]
-
-
-def _digest(parts: Iterable[Any]) -> str:
-    return digest(ascii(list(parts)).encode())

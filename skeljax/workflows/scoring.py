@@ -1,5 +1,6 @@
-"""A recognizer's verdicts on labelled clips, and the scores that follow from them."""
+"""A recognizer's logits for labelled clips, and the scores that follow from them."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,12 +15,15 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection.windows import segments, segments_outside
 from skeljax.files import write_table
 from skeljax.inference.recognizer import Recognizer
-from skeljax.metrics.calibration import softmax
+from skeljax.metrics.calibration import fit_temperature, softmax
+from skeljax.names import natural
 from skeljax.splits.groups import find_groups
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
+class LabelledLogits:
+    """The logits of the clips of a data set, whose labels are spelled as `classes` are."""
+
     dataset: Dataset
     logits: Float[np.ndarray, "clips classes"]
     classes: Sequence[str]
@@ -29,20 +33,27 @@ class Verdicts:
     def probabilities(self) -> Float[np.ndarray, "clips classes"]:
         return softmax(self.logits, self.temperature)
 
-    def fused(self) -> "Verdicts":
-        """One verdict for each performance, from the mean logits of its views."""
-        groups = find_groups(self.dataset.infos, np.arange(len(self.dataset)), ("performance",))
-        same_label = [
-            [clip for clip in group if self.dataset.infos[clip].label == label]
-            for group in groups
-            for label in dict.fromkeys(self.dataset.infos[clip].label for clip in group)
+    def best_temperature(self) -> float:
+        """The temperature that suits these clips. Those of a class that the model does not know have no say."""
+        labels = encode_labels(self.dataset, self.classes)
+        return fit_temperature(self.logits[labels >= 0], labels[labels >= 0])
+
+    def fused(self) -> "LabelledLogits":
+        """One answer for each performance, from the mean logits of its views. Its view is all of them, as in `1+2`."""
+        infos = self.dataset.infos
+        performances = [
+            [clip for clip in group if infos[clip].label == label]
+            for group in find_groups(self.dataset, np.arange(len(infos)), ("performance",))
+            for label in dict.fromkeys(infos[clip].label for clip in group)
         ]
-        logits = np.stack([self.logits[views].mean(0) for views in same_label])
-        first = self.dataset.subset(np.array([views[0] for views in same_label]))
-        return Verdicts(first, logits, self.classes, self.temperature)
+        views = ["+".join(sorted({infos[clip].view for clip in clips} - {""}, key=natural)) for clips in performances]
+        first = self.dataset.subset([clips[0] for clips in performances])
+        renamed = [dataclasses.replace(info, view=view) for info, view in zip(first.infos, views, strict=True)]
+        logits = np.stack([self.logits[clips].mean(0) for clips in performances])
+        return dataclasses.replace(self, dataset=dataclasses.replace(first, infos=renamed), logits=logits)
 
     def score(self, majority: str) -> dict[str, Any]:
-        """A clip of a class that the model does not know counts as an error."""
+        """One side of the metrics. `majority` is the commonest class in training; an unknown class is an error."""
         if not len(self.dataset):
             return {"clips": 0, "accuracy": None}
         classes = list(dict.fromkeys([*self.classes, *self.dataset.column("label")]))
@@ -52,19 +63,12 @@ class Verdicts:
         return metrics.score(labels, probabilities, classes, **groups, majority=classes.index(majority))
 
 
-def write_predictions(path: Path, sides: dict[str, Verdicts]) -> None:
+def write_predictions(path: Path, sides: dict[str, LabelledLogits]) -> None:
+    """Writes predictions.csv: a row for each clip of these sides, with its likeliest class."""
     rows = (
-        (
-            info.name,
-            side,
-            info.subject,
-            info.view,
-            info.label,
-            verdicts.classes[chances.argmax()],
-            round(chances.max(), 6),
-        )
-        for side, verdicts in sides.items()
-        for info, chances in zip(verdicts.dataset.infos, verdicts.probabilities, strict=True)
+        (info.name, side, info.subject, info.view, info.label, scored.classes[p.argmax()], round(p.max(), 6))
+        for side, scored in sides.items()
+        for info, p in zip(scored.dataset.infos, scored.probabilities, strict=True)
     )
     write_table(path, ("name", "split", "subject", "view", "label", "predicted", "probability"), rows)
 

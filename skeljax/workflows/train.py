@@ -17,7 +17,7 @@ from skeljax.sources.opening import Sources
 from skeljax.splits.split import SIDES
 from skeljax.workflows.fitting import fit_split
 from skeljax.workflows.job import Job, plan_job
-from skeljax.workflows.results import cross_validated, tested, write_results
+from skeljax.workflows.results import write_results
 
 _log = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ def train(data: Sources | Dataset, out: str | Path, *, module: Any = None, **opt
 def train_into(
     run: RunFolder, data: Sources | Dataset, module: Any, options: dict[str, Any], beside: Collection[str] = ()
 ) -> dict[str, Any]:
+    """`train`, into a folder that may also hold the entries named in `beside`."""
     began = time.monotonic()
     run.check_free(beside)
     job = plan_job(data, module, options)
@@ -49,8 +50,7 @@ def train_into(
         fitted = fit_split(job, start, job.split, checkpoints)
         if not devices.is_first_process():
             return {}
-        results = cross_validated(job, fitted, folds) if folds else tested(job, fitted)
-        write_results(run, job, results, time.monotonic() - began)
+        write_results(run, job, fitted, folds, began)
         shutil.rmtree(checkpoints / "folds", ignore_errors=True)
     return run.read("metrics.json")
 
@@ -60,7 +60,7 @@ def _begin(run: RunFolder, job: Job, stack: contextlib.ExitStack) -> bool:
     to_do = False
     try:
         if devices.is_first_process():
-            request = job.request()
+            request = job.request(run)
             if not (run.holds(request) and run.finished):
                 stack.enter_context(run.claim(request))
             to_do = not run.finished  # another process may have finished it just before the claim

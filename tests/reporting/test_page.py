@@ -64,7 +64,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         "87.5% accuracy on 8 out-of-fold clips 95% interval over 2 subjects",
         "The same people may be on both sides.",
         "Out-of-fold 8 87.5% 87.5% 87.3% 50.0%",
-        "exact copies of held-out ones: 95",
+        "copies of held-out ones: 95",
         "first 78.9% of 8",
         "extractor 12.3% 45.6%",
         "wave 3 1 fall 4 wave fall",  # the confusion matrix

@@ -65,7 +65,8 @@ def test_without_subjects_each_class_is_split_by_performance():
 
 def test_patients_of_one_diagnosis_each_are_held_out_from_every_class():
     split = skeljax.split(dataset_of(ClipInfo(label="ab"[s % 2], subject=str(s)) for s in range(8) for _ in range(5)))
-    assert values(split, "label") == [{"a", "b"}] * 3
+    assert set(split.train.column("label")) == set(split.test.column("label")) == {"a", "b"}
+    assert len(set(split.validation.column("subject"))) == 1
     assert are_disjoint(values(split, "subject"))
 
 
@@ -103,7 +104,7 @@ def test_copies_of_held_out_clips_are_dropped_from_training():
     ]
     kept = skeljax.split(dataset, keep_duplicates=True)
     assert kept.sides.tolist() == sides
-    assert any("exact copies" in note for note in caveats([kept]))
+    assert any("copies of training clips" in note for note in caveats([kept]))
 
 
 def test_named_subjects_match_whatever_their_zeros():
@@ -132,7 +133,7 @@ def test_a_saved_split_is_read_back_even_after_a_spreadsheet(tmp_path):
     dataset = studio(5)
     dataset.infos[0] = dataclasses.replace(dataset.infos[0], name="=1+1")
     split, table = skeljax.split(dataset, split_seed=3), tmp_path / "split.csv"
-    write_sides(table, dataset.infos, split.sides, [""] * len(dataset))
+    write_sides(table, dataset.infos, split.sides.tolist(), [""] * len(dataset))
     rows = list(csv.reader(table.read_text().splitlines()))
     assert rows[1][0] == "'=1+1"
     assert skeljax.split(dataset, split=table).sides.tolist() == split.sides.tolist()
