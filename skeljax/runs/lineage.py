@@ -26,14 +26,14 @@ def save_lineage(run: RunFolder, lineage: Lineage) -> None:
 
 
 def load_lineage(run: RunFolder) -> Lineage:
-    """The lineage of a finished run. Its sketches are in the layout of `model_layout`."""
+    """The lineage of a finished run. Its sketches are in the layout of `trained_layout`."""
     if run.version == 1:
         return _reconstructed(run)
     with run.reading(_FILE) as path, path.open("rb") as file, np.load(file) as saved:
         return Lineage(**saved)
 
 
-def model_layout(run: RunFolder) -> Layout:
+def trained_layout(run: RunFolder) -> Layout:
     """The layout that a finished run's network takes."""
     with run.reading("model.json"):
         return Layout.from_dict(run.read("model.json")["architecture"]["layout"])
@@ -54,7 +54,7 @@ def _reconstructed(run: RunFolder) -> Lineage:
     ]
     lineage = Lineage(*np.array(columns, object).T, blank_sketches(len(rows)))  # type: ignore[call-arg]
     if dataset:
-        dataset, sides = dataset.as_layout(model_layout(run)), np.full(len(dataset), "", object)
+        dataset, sides = dataset.as_layout(trained_layout(run)), np.full(len(dataset), "", object)
         for index, row in zip(places, rows, strict=True):
             if index is not None:
                 sides[index] = row["split"]

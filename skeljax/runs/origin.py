@@ -12,12 +12,16 @@ from skeljax.errors import SkeljaxError
 from skeljax.formats.options import ReadOptions
 from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
-from skeljax.skeleton import Layout
+from skeljax.skeleton import Layout, load_layout
 from skeljax.sources import opening
 
 
-def describe_sources(run: RunFolder, paths: Sequence[Path], exclude: str | None, layout: Layout) -> dict[str, Any]:
-    """The `sources` of run.json: the data's paths and the list of --exclude, both in full and as seen from the run."""
+def describe_sources(run: RunFolder, paths: Sequence[Path], reading: ReadOptions) -> dict[str, Any]:
+    """The `sources` of run.json: the data's paths and the list of --exclude, both in full and as seen from the run.
+
+    It holds the layout of --layout too, whose file need not stay.
+    """
+    exclude = reading.exclude
 
     def from_run(path: str | Path) -> str:
         with contextlib.suppress(ValueError):  # on another drive of Windows
@@ -28,7 +32,7 @@ def describe_sources(run: RunFolder, paths: Sequence[Path], exclude: str | None,
         "paths": [str(path.resolve()) for path in paths],
         "exclude": exclude and str(Path(exclude).resolve()),
         "from_run": {"paths": list(map(from_run, paths)), "exclude": exclude and from_run(exclude)},
-        "layout": dataclasses.asdict(layout),
+        "layout": dataclasses.asdict(load_layout(reading.layout)) if reading.layout else None,
     }
 
 
@@ -49,7 +53,7 @@ def own_data(run: RunFolder) -> Iterator[Dataset | SkeljaxError]:
         exclude = place["exclude"] and _joined(base, place["exclude"])
         given = {field.name: request["settings"].get(field.name) for field in dataclasses.fields(ReadOptions)}
         given["exclude"] = str(exclude) if exclude and exclude.is_file() else None
-        given["layout"] = Layout.from_dict(sources["layout"])
+        given["layout"] = sources["layout"] and Layout.from_dict(sources["layout"])
         try:
             yield opening.open_data(paths, *from_keywords(given, ReadOptions))
         except SkeljaxError as error:

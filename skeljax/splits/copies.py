@@ -56,7 +56,7 @@ def resembles(sketches: Sketches, others: Float[np.ndarray, f"others 2 {WIDTH}"]
         people = sketches[usable].astype(float)
         tree = KDTree(np.unique(known[:, 1:].astype(np.float32), axis=0))
         found[usable] = tree.query_ball_point(people[:, 1:], people[:, 0], return_length=True) > 0
-    return found.any(-1)
+    return found[:, 0] | found[:, 1]
 
 
 def _tolerance_and_projections(

@@ -54,7 +54,7 @@ def draw_validation(split: Split, ties: tuple[str, ...], share: float, seed: int
     turns = np.zeros(len(pool))
     for stratum in strata(split.dataset.infos, [candidate.clips for candidate in pool]):
         turns[stratum] = (np.arange(len(stratum)) + 0.5) / len(stratum)  # the classes take turns, by their sizes
-    pool = [pool[position] for position in np.lexsort((turns, [not candidate.returning for candidate in pool]))]
+    pool = _returning_first([pool[position] for position in np.argsort(turns, stable=True)])
     left, drawn = _training_counts(split), list[Candidate]()
     wanted, room = max(1, round(share * len(pool))), _MOST_VALIDATION * share * len(_clips(pool))
     for candidate in pool:
@@ -78,7 +78,11 @@ def _candidates(split: Split, ties: tuple[str, ...], side: str, seed: int) -> li
     for group in shuffled(infos, find_groups(split.dataset, training, ties), ties, f"{side} {seed}"):
         if clips := [index for index in group if usable[index]]:
             labels = Counter(infos[index].label for index in clips)
-            candidates.append(Candidate(clips, labels, returning[clips].any(), familiar[group].any()))
+            candidates.append(Candidate(clips, labels, any(returning[clips]), any(familiar[group])))
+    return _returning_first(candidates)
+
+
+def _returning_first(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: not candidate.returning)
 
 

@@ -8,7 +8,7 @@ from skeljax.errors import SkeljaxError
 from skeljax.formats.options import ReadOptions
 from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
-from skeljax.runs.lineage import load_lineage, model_layout
+from skeljax.runs.lineage import load_lineage, trained_layout
 from skeljax.skeleton import Clip
 from skeljax.sources import opening
 from skeljax.splits.choosing import make_split
@@ -42,4 +42,4 @@ def split(dataset: Dataset, *, init_from: str | Path | None = None, **options: A
     if init_from is None:
         return make_split(dataset, splitting)
     parent = RunFolder.finished_at(init_from)
-    return make_split(dataset.as_layout(model_layout(parent)), splitting, load_lineage(parent))
+    return make_split(dataset.as_layout(trained_layout(parent)), splitting, load_lineage(parent))

@@ -13,7 +13,7 @@ from skeljax.errors import SkeljaxError
 from skeljax.inference.recognizer import load
 from skeljax.names import name_key, respell
 from skeljax.runs.folder import RunFolder
-from skeljax.runs.lineage import load_lineage, model_layout
+from skeljax.runs.lineage import load_lineage, trained_layout
 from skeljax.runs.origin import own_data
 from skeljax.sources import opening
 from skeljax.splits.caveats import familiar_people, untested_classes, untrained_classes
@@ -111,7 +111,7 @@ def _is_unchanged(folder: RunFolder, dataset: Dataset, found: list[tuple[Row, in
     differing = [(row, index) for row, index in found if row["digest"] != dataset.infos[index].digest]
     if folder.version == 1:  # its clips were cleaned in another way
         return [name_key(row["label"]) == name_key(dataset.infos[index].label) for row, index in differing]
-    clips = dataset.subset([index for _, index in differing]).as_layout(model_layout(folder))
+    clips = dataset.subset([index for _, index in differing]).as_layout(trained_layout(folder))
     return [side == "test" for side in load_lineage(folder).past_sides(clips, sketch(clips))]
 
 
@@ -123,7 +123,7 @@ def _unseen_clips(
     labelled = labels != ""
     if not labelled.any():
         raise SkeljaxError("no clip has a label; use `skeljax predict`, or give labels by folder, manifest or --names")
-    everything = Split.all_training(dataset.as_layout(model_layout(folder)), load_lineage(folder))
+    everything = Split.all_training(dataset.as_layout(trained_layout(folder)), load_lineage(folder))
     seen = labelled & (np.isin(everything.past, ("train", "validation")) | _dropped_copies(folder, dataset))
     test = labelled & (keep_duplicates | ~seen)
     if not test.any():

@@ -24,7 +24,8 @@ from skeljax.runs.folder import WEIGHTS, RunFolder
 from skeljax.runs.lineage import load_lineage
 from skeljax.runs.origin import describe_sources
 from skeljax.skeleton import Layout, load_layout
-from skeljax.skeleton.mapping import common_layout, joint_map
+from skeljax.skeleton.mapping import joint_map
+from skeljax.skeleton.sharing import SHARED, model_layout
 from skeljax.sources import opening
 from skeljax.splits.choosing import make_split
 from skeljax.splits.folds import make_folds
@@ -43,7 +44,7 @@ class Job:
     reading: ReadOptions
     splitting: SplitOptions
     options: TrainOptions
-    data_layout: Layout
+    data_layout: Layout  # of new files that state none
     split: Split  # of the model that is kept, in its layout
     folds: dict[str, Split]
     architecture: Architecture
@@ -88,7 +89,7 @@ class Job:
         marks["recipe"] = fingerprints.of_values([dataclasses.asdict(self.architecture), self.recipe.schedule])
         if self.module is not None:
             marks["module"] = fingerprints.of_values(program_text(self.new_network(), self.architecture.layout))
-        sources = describe_sources(run, self.sources, self.reading.exclude, self.data_layout)
+        sources = describe_sources(run, self.sources, self.reading)
         return {"settings": self.settings, "fingerprints": marks, "sources": sources}
 
 
@@ -106,7 +107,7 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
         reading=reading,
         splitting=splitting,
         options=options,
-        data_layout=given.layout,
+        data_layout=load_layout(reading.layout) if reading.layout and given.layout.name == SHARED else given.layout,
         split=split,
         folds=folds,
         architecture=Architecture(model, split.dataset.layout, len(split.classes), network),
@@ -137,7 +138,7 @@ def _recipe(model: str, split: Split, options: TrainOptions, worth: int = 1) -> 
 
 def _layout(data: Layout, options: TrainOptions, parent: Recognizer | None) -> Layout:
     if parent is None:
-        return common_layout(data, load_layout(options.as_layout)) if options.as_layout else data
+        return model_layout(data, options.as_layout)
     with naming(f"the run {options.init_from} does not suit this data"):
         joint_map(data, parent.card.architecture.layout)
     return parent.card.architecture.layout

@@ -36,6 +36,7 @@ def test_a_run_learns_and_holds_all_its_files(run):
     metrics = json.loads((run / "metrics.json").read_text())
     assert [metrics[side]["clips"] for side in ("train", "validation", "test")] == [27, 9, 9]
     assert metrics["train"]["accuracy"] > 0.9
+    assert metrics["test"]["accuracy"] > 0.75  # on a new person, where chance is a third
     assert metrics["synthetic"]
     assert "synthetic" in (run / "report.html").read_text(encoding="utf-8").lower()
     rows = [row for row in csv.DictReader((run / "predictions.csv").read_text().splitlines()) if row["split"] == "test"]
@@ -59,7 +60,7 @@ def test_the_seed_decides_the_weights_and_test_labels_do_not(model, run_of, data
     relabelled = dataclasses.replace(dataset, infos=infos, classes=("a class of its own", *dataset.classes))
     metrics = skeljax.train(relabelled, tmp_path / "same", **quick[model], test_subjects=tested)
     assert weights_of(tmp_path / "same") == weights_of(run_of(model))
-    assert "a class of its own" in metrics["notes"][-1]
+    assert "without any training clip: a class of its own" in metrics["notes"][-1]
     skeljax.train(dataset, tmp_path / "other", **quick[model], seed=1)
     assert weights_of(tmp_path / "other") != weights_of(run_of(model))
 
@@ -117,7 +118,8 @@ def test_one_subject_and_a_class_of_one_clip_train(dataset, tmp_path):
     data = data.subset([i for i, info in enumerate(data.infos) if info.view == "1"])
     metrics = skeljax.train(data, tmp_path, module=Tiny, epochs=150, batch_size=500, learning_rate=0.02)
     assert metrics["train"]["by_class"]["rare"]["accuracy"] == 1
-    assert "same people" in metrics["notes"][0]
+    assert metrics["notes"][0].endswith("no score says anything of them: rare.")
+    assert "same people" in metrics["notes"][1]
 
 
 @pytest.mark.parametrize(("label", "message"), [("one", "needs two or more"), ("", "no clip has a label")])
