@@ -1,7 +1,13 @@
 """BlazePose's two networks on LiteRT: one finds people, and the other finds the joints of one person."""
 
+import contextlib
 import functools
 import math
+import os
+import re
+import tempfile
+import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import flatbuffers
@@ -12,7 +18,7 @@ from jaxtyping import Float
 from PIL import Image
 
 from skeljax.errors import SkeljaxError, readable
-from skeljax.video.regions import Region
+from skeljax.video.regions import Box, Region
 from skeljax.video.weights import Weights
 
 JOINTS = 33
@@ -26,6 +32,7 @@ _ANCHORS = np.array(
     ]
 )
 _SAME_FACE = 0.3  # intersection over union
+_STDERR_LOCK = threading.Lock()
 
 
 class Sighting(NamedTuple):
@@ -34,6 +41,16 @@ class Sighting(NamedTuple):
     score: float  # the probability that a person is there
     joints: Float[np.ndarray, "33 4"]  # x, y and depth in pixels, and the probability that the joint is visible
     region: Region  # the one that fits this pose
+
+    @property
+    def box(self) -> Box:
+        """Around the joints."""
+        return np.array([self.joints[:, :2].min(0), self.joints[:, :2].max(0)])
+
+    def overlaps(self, other: "Sighting") -> bool:
+        """Whether most of the smaller body lies within the larger, so that the two are one."""
+        low, high = np.stack([self.box, other.box], 1)
+        return bool((high.min(0) - low.max(0)).clip(0).prod() >= 0.6 * (high - low).prod(-1).min())
 
 
 class Networks:
@@ -44,15 +61,15 @@ class Networks:
             self._detector = _Network(weights.detector, (len(_ANCHORS), len(_ANCHORS) * 12), threads)
             self._landmarks = _Network(weights.landmarks, (1, _POINTS * 5, _POINTS * _HEAT_PIXELS**2), threads)
 
-    def detect(self, picture: Image.Image, view: Region, least: float, gain: float = 1.0) -> list[Region]:
-        """The regions of the people in `view` whose probability is at least `least`, the likeliest first."""
+    def detect(self, picture: Image.Image, view: Region, gain: float = 1.0) -> list[tuple[float, Region]]:
+        """The probability and the region of each person in `view`, the likeliest first. `gain` brightens it."""
         pixels = np.minimum(view.crop(picture, _DETECTOR_PIXELS) * np.float32(gain / 127.5), 2) - 1
         logits, offsets = self._detector(pixels)
-        likely = np.flatnonzero(logits >= math.log(least / (1 - least)))
+        likely = np.flatnonzero(logits >= 0)
         # Each anchor gives a face's centre and size, and then the two points of `Region.of_body`.
         points = offsets.reshape(-1, 6, 2)[likely, :4] / _DETECTOR_PIXELS
         points[:, (0, 2, 3)] += _ANCHORS[likely, None]
-        return [Region.of_body(*view.to_picture(merged[2:])) for merged in _merged(points, _sigmoid(logits[likely]))]
+        return [(score, Region.of_body(*view.to_picture(mean[2:]))) for score, mean in _merged(points, logits[likely])]
 
     def locate(self, picture: Image.Image, region: Region, gain: float = 1.0) -> Sighting:
         """The joints of the person who fills `region`."""
@@ -69,7 +86,8 @@ class _Network:
 
     def __init__(self, content: bytes, sizes: tuple[int, ...], threads: int) -> None:
         self._interpreter = Interpreter(model_content=_pruned(content, sizes), num_threads=threads)
-        self._interpreter.allocate_tensors()
+        with _without_greeting():
+            self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
@@ -77,6 +95,21 @@ class _Network:
         self._interpreter.set_tensor(self._input, pixels[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+
+
+@contextlib.contextmanager
+def _without_greeting() -> Iterator[None]:
+    """LiteRT announces its kernels on standard error, and no setting stops it. Other threads' lines are kept."""
+    with _STDERR_LOCK, tempfile.TemporaryFile() as held:
+        usual = os.dup(2)
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(usual, 2)
+            os.close(usual)
+            held.seek(0)
+            os.write(2, re.sub(rb"INFO: .*\n", b"", held.read()))
 
 
 @functools.lru_cache(maxsize=2)
@@ -99,16 +132,17 @@ def _pruned(content: bytes, sizes: tuple[int, ...]) -> bytes:
     return bytes(builder.Output())
 
 
-def _merged(points: Float[np.ndarray, "anchors 4 2"], scores: Float[np.ndarray, " anchors"]) -> list[np.ndarray]:
-    """The weighted mean of each group of anchors whose faces overlap, the likeliest group first."""
+def _merged(
+    points: Float[np.ndarray, "anchors 4 2"], logits: Float[np.ndarray, " anchors"]
+) -> Iterator[tuple[float, Float[np.ndarray, "4 2"]]]:
+    """The best probability and the weighted mean of each group of anchors whose faces overlap, the best first."""
     low, high, areas = points[:, 0] - points[:, 1] / 2, points[:, 0] + points[:, 1] / 2, points[:, 1].prod(-1)
-    left, means = np.argsort(-scores), []
+    left, scores = np.argsort(-logits), _sigmoid(logits)
     while len(left):
         shared = (np.minimum(high[left], high[left[0]]) - np.maximum(low[left], low[left[0]])).clip(0).prod(-1)
         same = (shared > _SAME_FACE * (areas[left] + areas[left[0]] - shared)) | (left == left[0])
-        means.append(np.average(points[left[same]], 0, scores[left[same]]))
+        yield float(scores[left[0]]), np.average(points[left[same]], 0, scores[left[same]])
         left = left[~same]
-    return means
 
 
 def _refined(

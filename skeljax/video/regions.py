@@ -7,6 +7,8 @@ import numpy as np
 from jaxtyping import Float, UInt8
 from PIL import Image
 
+Box = Float[np.ndarray, "2 2"]  # the top left and the bottom right corner, in pixels
+
 
 class Region(NamedTuple):
     """A square in pixels: its centre, its side, and how far it is turned clockwise, in radians."""
@@ -25,6 +27,10 @@ class Region(NamedTuple):
         """
         right, down = (top - hips).tolist()
         return cls(float(hips[0]), float(hips[1]), 2.5 * math.hypot(right, down), math.atan2(right, -down))
+
+    def distance(self, other: "Region") -> float:
+        """How far this square's centre is from the other's, in sides of the other."""
+        return math.hypot(self.x - other.x, self.y - other.y) / max(other.side, 1)
 
     def to_picture(self, points: Float[np.ndarray, "*points 2"]) -> Float[np.ndarray, "*points 2"]:
         """From fractions of the square to pixels of the picture.
