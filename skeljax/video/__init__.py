@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from skeljax.errors import SkeljaxError
 
 LAYOUT = "mediapipe_image"
-REVISION = 1  # of the estimator: raise it with any change to the poses, so that cached ones are made again
+REVISION = 2  # of the estimator: raise it with any change to the poses, so that cached ones are made again
 
 
 def require_extra() -> None:

@@ -133,9 +133,10 @@ class Estimator:
             region, least_score = sighting.region, min(least_score, sighting.score)
             if least_score < SEEN or any(sighting.overlaps(person.sighting) for person in self._seen):
                 return None
-        if self._scene.support(sighting.joints) >= SUPPORT[1]:
+        is_likely = probability >= 0.75 or not self._seen  # a false second person does more harm than a late one
+        if is_likely and self._scene.support(sighting.joints) >= sum(SUPPORT) / 2:
             return sighting
-        if probability >= 0.9 or (probability >= 0.6 and least_score >= 0.99):
+        if probability >= 0.9 or (is_likely and least_score >= 0.99):
             self._scene.forget(sighting.box)
             return sighting
         return None

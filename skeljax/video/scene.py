@@ -15,7 +15,7 @@ from PIL import Image
 from skeljax.video.regions import Box, Region
 
 CELLS = 80  # along the picture's longer side
-CHANGED = 20  # of 255: how much a cell's colour differs once something else is there
+CHANGED, CHANGED_SHARE = 8, 0.1  # a colour that differs by so much of 255, and by this share of itself, is new
 LEARNING_SECONDS = 10.0  # in about this time, a thing that was moved becomes part of the room
 MAX_GAIN = 4.0
 _FEWEST_CELLS = 6  # fewer that differ are noise
@@ -60,7 +60,9 @@ class Scene:
     def new_within(self, region: Region) -> Region | None:
         """The region of a body that is what is new in `region`, with its length upright. Its head may be down."""
         centre = np.array([region.x, region.y])
-        return self._around(self._is_new & self._inside([np.array([centre - region.side / 3, centre + region.side / 3])]))
+        return self._around(
+            self._is_new & self._inside([np.array([centre - region.side / 3, centre + region.side / 3])])
+        )
 
     def moved_since(self, cells: Float[np.ndarray, "rows columns 3"], people: Iterable[Box]) -> Region | None:
         """The region of what differs from the earlier `cells`, outside the boxes of `people`."""
@@ -70,7 +72,10 @@ class Scene:
         return np.asarray(picture.reduce(self._cell), np.float32)
 
     def _differs_from(self, cells: Float[np.ndarray, "rows columns 3"]) -> Bool[np.ndarray, "rows columns"]:
-        is_alike = np.abs(self.cells - cells) <= CHANGED / self.gain
+        """A camera's exposure changes every cell alike, and is taken out."""
+        ratios = (self.cells[::4, ::4] + 1) / (cells[::4, ::4] + 1)
+        expected = cells * np.median(np.append(ratios[np.isfinite(ratios)], np.float32(1)))
+        is_alike = np.abs(self.cells - expected) <= CHANGED / self.gain + CHANGED_SHARE * expected
         return ~(is_alike[..., 0] & is_alike[..., 1] & is_alike[..., 2])
 
     def _inside(self, boxes: Iterable[Box]) -> Bool[np.ndarray, "rows columns"]:

@@ -35,7 +35,8 @@ class Search:
         views = []
         if moved := self._scene.moved_since(self._before, people):
             side = max(1.5 * moved.side, self._whole.side / 4)
-            views.append(Region(moved.x, moved.y, side) if next(self._closer) and side < self._whole.side else self._whole)
+            is_closer = side < self._whole.side and (people or next(self._closer))
+            views.append(Region(moved.x, moved.y, side) if is_closer else self._whole)
             self._before = self._scene.cells
         if waited >= SEARCH_SECONDS:
             views += self._all if waited == math.inf else [next(self._in_turn)]
