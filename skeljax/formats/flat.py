@@ -1,65 +1,151 @@
-"""Rows of bare numbers, read by position."""
+"""Rows of bare numbers, read by position, and the flags to advise where they do not fit."""
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Float, Real
 
 from skeljax.errors import SkeljaxError
+from skeljax.formats.channels import some_frames
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.values import channel_counts, require_layout
-from skeljax.limits import check_shape
-from skeljax.skeleton import Layout
+from skeljax.formats.values import channel_counts
+from skeljax.skeleton import Layout, builtin_layouts
+from skeljax.skeleton.inferring import with_axes
+
+_MOST_LEADING = 8
+_SAMPLE = 200  # rows from which advice is drawn
 
 
 def unflatten(
-    rows: Float[np.ndarray, "rows columns"], layout: Layout | None, options: ReadOptions
-) -> tuple[Float[np.ndarray, "frames bodies joints values"], str]:
-    """Rows that each hold a frame, a body or a joint, as frames; and which they hold, in words."""
+    rows: Real[np.ndarray, "rows columns"], layout: Layout | None, options: ReadOptions
+) -> tuple[Real[np.ndarray, "frames bodies joints values"], str]:
+    """Rows that each hold a frame, a body or a joint, as frames; and which they hold, in words.
+
+    >>> unflatten(np.ones((50, 3)), builtin_layouts()["kinect_v2"], ReadOptions())[0].shape
+    (2, 1, 25, 3)
+    """
     width, bodies = rows.shape[1], options.bodies
-    layout = require_layout(layout, *(width / bodies / values for values in (2, 3, 4)))
+    if layout is None:
+        raise SkeljaxError(f"the file does not state its joints; {_advice(rows, None, options)}")
     joints = len(layout.joints)
-    counts = channel_counts(layout, options)[: 1 if options.values_per_joint else None]
-    fits = [
-        (unit, values)
-        for values in counts
-        for unit, size in (("frame", bodies * joints * values), ("body", joints * values), ("joint", values))
-        if size == width
-    ]
-    if not fits:
+    if (found := row_form(width, layout, options)) is None:
         raise SkeljaxError(
-            f"{width} columns of joints are not {bodies} x {joints} x {counts[0]} (bodies, joints of {layout.name}, "
-            "values); check --layout, or give --leading_columns, --values_per_joint or --bodies"
+            f"{width} columns of joints are not {bodies} x {joints} x {channel_counts(layout, options)[0]} "
+            f"(bodies, joints of {layout.name}, values); {_advice(rows, layout, options)}"
         )
-    unit, values = fits[0]
+    unit, values = found
     if rows.size % (bodies * joints * values):
         raise SkeljaxError(
             f"{len(rows)} rows are not whole frames of {bodies * joints * values // width} rows; "
             "the file is cut off, or --layout or --bodies is wrong"
         )
-    reading = f"by position: a {unit} a row, {bodies} x {joints} x {values} (bodies, joints, values) a frame"
-    return rows.reshape(-1, bodies, joints, values), reading
+    read_as = f"by position: a {unit} a row, {bodies} x {joints} x {values} (bodies, joints, values) a frame"
+    return rows.reshape(-1, bodies, joints, values), read_as
 
 
-def into_slots(
-    poses: Float[np.ndarray, "poses joints values"],
-    frames: Int[np.ndarray, " poses"],
-    ids: list[str] | None,
-    count: int,
-) -> tuple[Float[np.ndarray, "frames slots joints values"], Int[np.ndarray, "frames slots"] | None]:
-    """Poses, each with the index of its frame and perhaps an id, as `count` frames with NaN in their empty slots."""
-    order = np.argsort(frames, kind="stable")
-    slots = np.empty_like(order)
-    slots[order] = np.arange(len(frames)) - np.searchsorted(frames[order], frames[order])
-    shape = (count, int(slots.max(initial=0)) + 1)
-    check_shape(*shape, poses.shape[1])
-    values = np.full((*shape, *poses.shape[1:]), np.nan)
-    values[frames, slots] = poses
-    if ids is None:
-        return values, None
-    # Ids that are whole numbers stay what they are, and the others are numbered downwards from -1.
-    numbers = {
-        name: int(name) if name.isdecimal() and len(name) < 19 else -rank
-        for rank, name in enumerate(dict.fromkeys(ids), 1)
-    }
-    table = np.zeros(shape, np.int64)
-    table[frames, slots] = [numbers[name] for name in ids]
-    return values, table
+def row_form(width: int, layout: Layout, options: ReadOptions) -> tuple[str, int] | None:
+    """Whether a row of this width is a `frame`, a `body` or a `joint`, and the values of a joint. None for neither."""
+    joints = len(layout.joints)
+    for values in channel_counts(layout, options)[: 1 if options.values_per_joint else None]:
+        for unit, count in (("frame", options.bodies * joints), ("body", joints), ("joint", 1)):
+            if count * values == width:
+                return unit, values
+    return None
+
+
+def for_width(layout: Layout, width: int, options: ReadOptions) -> Layout:
+    """The layout, or its 2D form if it is MediaPipe's and rows of this width have only x and y, as many people save."""
+    is_flat = width == 2 * len(layout.joints) and options.values_per_joint in (None, 2)
+    return with_dimensions(layout, 2) if is_flat and layout.name.startswith("mediapipe") else layout
+
+
+@functools.lru_cache(maxsize=64)
+def with_dimensions(layout: Layout, dimensions: int) -> Layout:
+    """The same joints in the image, with y down, for a file that has no depth."""
+    if layout.dimensions == dimensions:
+        return layout
+    return with_axes(layout, "xy" + "c" * ("c" in layout.channels), None if layout.scale[1] < 0 else "-y")
+
+
+def unit_confidence(
+    stated: Float[np.ndarray, "*shape"], are_levels: bool = False
+) -> Float[np.ndarray, "*shape"] | None:
+    """Confidences from 0 to 1, whether they are stated so, in percent or in levels. None if all are 0 or missing.
+
+    Args:
+        stated: As the file has them.
+        are_levels: Whether whole numbers are levels even if none is above 1. Kinect's, Azure Kinect's and COCO's
+            levels are 0 for a lost joint, 1 for a guess, and 2 or 3 for one that is seen.
+
+    >>> unit_confidence(np.array([0.0, 1, 2, 3])).tolist(), unit_confidence(np.array([25.0, 90])).tolist()
+    ([0.0, 0.5, 1.0, 1.0], [0.25, 0.9])
+    """
+    most = np.fmax.reduce(stated, None, initial=0)
+    if not most:
+        return None
+    if most <= 3 and (most >= 2 or are_levels) and not (np.abs(stated - np.rint(stated)) > 0).any():
+        return np.minimum(stated / 2, 1)
+    return stated / (100 if most > 10 else 1)
+
+
+def advise_layouts(
+    layouts: Sequence[Layout],
+    points: Real[np.ndarray, "poses *joints values"],
+    options: ReadOptions,
+    flags: Sequence[str] = (),
+) -> str:
+    """All the flags for each of the layouts that the points do not rule out, with other `flags` after each.
+
+    >>> layouts = [builtin_layouts()[name] for name in ("mediapipe_image", "coco", "human36m")]
+    >>> advise_layouts(layouts, np.full((9, 2), 300), ReadOptions(), ["--bodies=2"])
+    '--layout=coco --bodies=2 or --layout=human36m --bodies=2'
+    """
+    may_be_fractions = are_fractions(points)
+    likely = [each for each in layouts if ("x" not in each.centred if may_be_fractions else not each.fractions)]
+    size = [] if options.image_size else ["--image_size=1280x720 (with the size of your images)"]
+    offers = ([f"--layout={each.name}", *flags, *(size if each.fractions else ())] for each in likely or layouts)
+    return " or ".join(map(" ".join, offers))
+
+
+def are_fractions(points: Real[np.ndarray, "poses *joints values"]) -> bool:
+    """Whether x and y mostly lie from 0 to 1, as in an image that may cut the legs off. Lengths about 0 do not."""
+    xy = some_frames(points)[..., :2]
+    xy = xy[np.abs(xy) > 0]
+    return bool(np.count_nonzero((xy > 0) & (xy < 4)) > 0.9 * len(xy) and np.count_nonzero(xy < 1) > len(xy) / 2)
+
+
+def _advice(rows: Real[np.ndarray, "rows columns"], given: Layout | None, options: ReadOptions) -> str:
+    """The simplest flags with which the rows fit the given layout, or else a built-in one."""
+    counters = len(list(itertools.takewhile(_may_count, rows[:_SAMPLE].T[:_MOST_LEADING])))
+    usual: list[dict[str, int]] = [{}, {"bodies": 2}]
+    more_values = [{"values_per_joint": count} for count in range(3, 10)]
+    searches = [([given], usual + more_values)] if given else []
+    for layouts, changes in [*searches, (list(builtin_layouts().values()), usual)]:
+        for change, leading in itertools.product(changes, range(counters, -1, -1)):
+            stated = dataclasses.replace(options, **change)  # type: ignore[arg-type]
+            sizes = {
+                layout: size for layout in layouts if (size := _values_if_fitting(rows[:, leading:], layout, stated))
+            }
+            if not sizes:
+                continue
+            flags = [f"--{name}={value}" for name, value in change.items()]
+            flags += [f"--leading_columns={(options.leading_columns or 0) + leading}"] * bool(leading)
+            if list(sizes) == [given]:
+                return f"give {' '.join(flags)}"
+            points = rows[:_SAMPLE, leading:].reshape(len(rows[:_SAMPLE]), -1, next(iter(sizes.values())))
+            return f"give {advise_layouts(list(sizes), points, options, flags)}, or a layout file"
+    return "no built-in layout fits, so name the columns, as in left_wrist_x, or give --layout a JSON file"
+
+
+def _values_if_fitting(rows: Real[np.ndarray, "rows columns"], layout: Layout, options: ReadOptions) -> int:
+    """How many values a joint has if the rows are whole frames of the layout, and else 0."""
+    _, values = row_form(rows.shape[1], for_width(layout, rows.shape[1], options), options) or ("", 0)
+    return values if values and not rows.size % (options.bodies * len(layout.joints) * values) else 0
+
+
+def _may_count(column: Float[np.ndarray, " rows"]) -> bool:
+    """Whether a column may be an id, a class, a frame's number or a time."""
+    return bool((column == np.rint(column)).all() or (len(column) > 2 and (np.diff(column) > 0).all()))

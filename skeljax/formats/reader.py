@@ -15,7 +15,8 @@ from skeljax.formats.handle import Handle, Parsed, Parser, from_bytes
 from skeljax.formats.ntu import parse_skeleton
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.pickles import parse_pickle
-from skeljax.formats.tables.text import parse_table
+from skeljax.formats.tables.text import parse_text
+from skeljax.formats.tables.workbook import parse_workbook
 from skeljax.formats.video import MAX_VIDEO_BYTES, VIDEO_SUFFIXES, parse_video
 from skeljax.limits import MAX_BYTES, MAX_DATA_SET_BYTES, check_size
 from skeljax.skeleton import Layout, load_layout
@@ -48,7 +49,8 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 PICKLE_SUFFIXES = (".pkl", ".pickle")
 FORMATS = (
     Format((".skeleton",), lambda handle: parse_skeleton(handle.read()), states_layout=True),
-    Format(TABLE_SUFFIXES, from_bytes(parse_table)),
+    Format((*TABLE_SUFFIXES, ".trc"), parse_text),
+    Format((".xlsx", ".xlsm"), parse_workbook, needs=("python_calamine",)),
     Format((".json",), from_bytes(parse_json)),
     Format((".jsonl",), from_bytes(parse_json_lines)),
     Format((".npy",), from_bytes(parse_npy)),

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skeljax.errors import SkeljaxError
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.tables.text import parse_table
 from skeljax.skeleton import load_layout
 from skeljax.sources.opening import open_data
+from tests.formats import tabular
 from tests.people import KINECT, noise, save, table
 
 JOINTS = noise(4, 25, 3)
@@ -20,7 +20,7 @@ TEXT = table([HEADER, *ROWS])
 
 
 def parse(text, layout="kinect_v2", **options):
-    return parse_table(text.encode(), layout and load_layout(layout), ReadOptions(**options))
+    return tabular.parse(text, layout, **options)
 
 
 def with_column(name, values):
@@ -73,6 +73,7 @@ def test_azure_export_with_a_row_for_each_body():
 
 def test_numbered_landmarks_with_a_class_in_each_row(tmp_path):
     values, labels = noise(5, 33, 4), ["up", "up", "", "down", "down"]
+    values[..., 3] = 0.9
     header = ["class", *(f"{axis}{n}" for n in range(1, 34) for axis in "xyzv")]
     text = table([header, *([label, *row.ravel()] for label, row in zip(labels, values, strict=True))])
     dataset = open_data([save(tmp_path / "a.csv", text)], ReadOptions("mediapipe_world"))
@@ -135,11 +136,10 @@ def test_time_columns(name, values, options):
     [
         (with_column("time", [0, 1, 2, 3]), "--time_unit"),
         (with_column("time", [0, 0.2, 0.1, 0.3]), "line 4: time goes backwards"),
-        (with_column("time", [0, 0, 0.1, 0.1]), "share a time"),
         (TEXT[:-40], "line 5: .* cut off"),
         (TEXT.replace("head_", "skull_"), "no joint 'skull'"),
-        (TEXT.replace("head_x", "neck_x"), "mean the same"),
-        (TEXT.replace("_z", "_score"), "needs 3 coordinates"),
+        (TEXT.replace("head_x", "neck_x"), "both mean"),
+        (TEXT.replace("head_z", "other"), "no column for z of 'head'"),
         (TEXT.replace(str(ROWS[1][0]), '"1,234.5"'), "is not a plain number"),
         (table([[f"f{n}" for n in range(75)], *ROWS]), "--leading_columns"),
         (table([[0, *row] for row in ROWS]), "76 columns"),
@@ -148,7 +148,7 @@ def test_time_columns(name, values, options):
         (table([HEADER]), "no rows"),
         (table([HEADER, ["-120", "845", "2,310"] * 25], ";"), "fraction or thousands"),
     ],
-    ids=range(14),
+    ids=range(13),
 )
 def test_what_is_wrong_or_ambiguous_is_named(text, cause):
     with pytest.raises(SkeljaxError, match=cause):

@@ -14,16 +14,26 @@ _MAX_LINE = 2**22
 
 
 class Row(NamedTuple):
+    """The cells of a row, and its line in the file, from 1."""
+
     line: int
     cells: list[str]
 
 
-def split_rows(text: str) -> Iterator[Row]:
-    """The rows that hold anything. Cells are parted by tabs, semicolons, commas, bars or else spaces."""
+def split_rows(text: str, delimiter: str | None = None) -> Iterator[Row]:
+    """The rows of a text that hold anything.
+
+    Args:
+        text: The table.
+        delimiter: What parts its cells, with a space for any white space. By default `find_delimiter` tells.
+
+    >>> list(split_rows('a;b\\n\\n1,5;"2;3"'))
+    [Row(line=1, cells=['a', 'b']), Row(line=3, cells=['1,5', '2;3'])]
+    """
     if "\0" in text:
         raise SkeljaxError("not UTF-8 text; save it as CSV UTF-8")
-    delimiter = _delimiter(text)
-    if delimiter is None:
+    delimiter = delimiter or find_delimiter(text)
+    if delimiter == " ":
         yield from (Row(number, cells) for number, line in enumerate(_lines(text), 1) if (cells := line.split()))
         return
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -40,15 +50,19 @@ def _lines(text: str) -> Iterator[str]:
         yield match[0]
 
 
-def _delimiter(text: str) -> str | None:
-    """The mark that most of the first lines have. A comma comes last, since it may be a decimal mark."""
-    lines = itertools.islice(filter(str.strip, _lines(text)), 2 * PREAMBLE)
-    unquoted = (re.sub('"[^"]*"', "q", line).strip(" \r\n") for line in lines)
-    votes: Counter[str | None] = Counter()
-    for line in unquoted:
-        mark = next((mark for mark in "\t;|," if mark in line), None)
-        votes[mark] += line.count(mark) if mark else min(line.count(" "), 0.5)  # type: ignore[assignment]
-    return max(votes, key=votes.__getitem__, default=None)
+def find_delimiter(text: str) -> str:
+    """The tab, semicolon, bar or comma that the first lines have most of, or else a space.
+
+    A line counts for the first of these that it has, so that decimal commas do not.
+    """
+    votes: Counter[str] = Counter()
+    for line in itertools.islice(filter(str.strip, _lines(text)), 2 * PREAMBLE):
+        unquoted = re.sub('"[^"]*"', "q", line) if '"' in line else line
+        if mark := next((mark for mark in "\t;|," if mark in unquoted), None):
+            votes[mark] += 2 * unquoted.count(mark)
+        else:
+            votes[" "] += " " in unquoted.strip()
+    return max(votes, key=votes.__getitem__, default=" ")
 
 
 def find_header(rows: Iterator[Row], *columns: str) -> list[str]:

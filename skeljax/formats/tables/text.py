@@ -1,114 +1,154 @@
-"""Text tables with a frame, a body or a joint in each row, read by their header or else by position."""
+"""Tables in text files. NumPy parses a regular one at once."""
 
-import dataclasses
+import functools
+import io
 import itertools
+import re
 from collections.abc import Iterator
 
 import numpy as np
-from jaxtyping import Int
 
-from skeljax.errors import SkeljaxError
-from skeljax.formats.flat import into_slots
-from skeljax.formats.options import ReadOptions
-from skeljax.formats.tables import columns
-from skeljax.formats.tables.cells import Table, is_number, read_table
-from skeljax.formats.tables.clock import place_rows
-from skeljax.formats.tables.delimited import PREAMBLE, Row, split_rows
-from skeljax.formats.tables.poses import Poses, by_column_names, by_joint_rows, by_position
-from skeljax.formats.values import from_array
-from skeljax.limits import MAX_CELLS, check_count, count_lines
-from skeljax.names import folded
-from skeljax.skeleton import ClipInfo, Layout
-from skeljax.skeleton.recording import Recording, Segment
+from skeljax.formats.handle import Handle, Parsed
+from skeljax.formats.tables.cells import has_decimal_commas
+from skeljax.formats.tables.delimited import PREAMBLE, Row, find_delimiter, split_rows
+from skeljax.formats.tables.grid import Cells, Column, Grid, Plan
+from skeljax.formats.tables.reading import read_grid
+from skeljax.formats.tables.yolo import is_yolo_text, parse_yolo_frames, yolo_header
+from skeljax.limits import MAX_CELLS, MAX_ROWS, check_count, count_lines
+
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
+_SPACES = bytes.maketrans(b'\t;|,"[]()', b" " * 9)
 
 
-def parse_table(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    lines = count_lines(data)
-    header, first, rows = _split_header(split_rows(data.decode("utf-8-sig", "replace")), options)
-    check_count(lines * len(header or first), MAX_CELLS, "cells")
-    named = columns.coordinates(header)
-    if named and options.leading_columns is None:
-        table = _read(header, rows, [coordinate.column for coordinate in named], options)
-        wide = any(coordinate.joint for coordinate in named)
-        poses = by_column_names(table, named, layout) if wide else by_joint_rows(table, named, layout, options)
-    else:
-        width = len(header) or len(first)
-        table = _read(header or [""] * width, rows, list(range(options.leading_columns or 0, width)), options)
-        poses = by_position(table.numbers, layout, options)
-    return _recording(table, poses, options)
+def parse_text(handle: Handle) -> Parsed:
+    """The recording in a text table or in YOLO's files, or each of those that a table's columns tell apart."""
+    if handle.file.frames:
+        return parse_yolo_frames(handle)
+    data = handle.read()
+    header = yolo_header(data) if handle.options.leading_columns is None else None
+    if header and is_yolo_text(data):
+        return parse_yolo_frames(handle)
+    return read_grid(TextGrid(data), handle, header)
 
 
-def _split_header(rows: Iterator[Row], options: ReadOptions) -> tuple[list[str], list[str], Iterator[Row]]:
-    """The header, if there is one; the first row of numbers; and the rows from that one on. Titles are passed over."""
-    top = list(itertools.islice(rows, PREAMBLE))
-    leading = options.leading_columns or 0
-    start = next((at + 1 for at, row in enumerate(top) if len(columns.coordinates(row.cells)) > 1), 0)
-    if start:
-        header = top[start - 1].cells
-        return header[: len(header) - (not header[-1].strip())], [], itertools.chain(top[start:], rows)
-    for at, (_, cells) in enumerate(top):
-        if "path" in (cell.strip().lower() for cell in cells):
-            raise SkeljaxError("a manifest, not a recording; give it alone as the data, or name it manifest.csv")
-        values = cells[leading:]
-        filled = [cell for cell in values if cell.strip()]
-        mostly_numbers = 2 * sum(map(is_number, filled)) > len(filled) or (not filled and is_number(cells[0]))
-        if len(values) > 1 and mostly_numbers and not _counts_columns(filled):
-            header = top[at - 1].cells if at and len(top[at - 1].cells) == len(cells) else []
-            if options.leading_columns is None and sum(not is_number(cell) for cell in header) > len(header) / 2:
-                raise SkeljaxError(
-                    f"line {top[at - 1].line}: the header does not name x and y of joints, as in pelvis_x; "
-                    "give --leading_columns to read by position"
-                )
-            return header, cells, itertools.chain(top[at:], rows)
-    raise SkeljaxError("neither a recording, which has rows of numbers, nor a manifest, with a column named path")
+class TextGrid(Grid):
+    """Delimited text in UTF-8.
+
+    Args:
+        data: The text.
+        lines_above: How many lines of its file come before it.
+    """
+
+    def __init__(self, data: bytes, lines_above: int = 0) -> None:
+        data = data.removeprefix(b"\xef\xbb\xbf")
+        if len(data) > MAX_ROWS:
+            count_lines(data)
+        is_regular = b"\r" not in data or (b"\n" in data and b"\r\r" not in data[:4096])
+        self._data = data if is_regular else re.sub(rb"\r*\n|\r", b"\n", data)
+        self._lines_above = lines_above
+        self._delimiter = find_delimiter(self._text(end=self._offset(2 * PREAMBLE + lines_above)))
+
+    @functools.cached_property
+    def top(self) -> list[Row]:
+        """As `Grid.top`, without decoding a long file."""
+        head = self._text(end=self._offset(3 * PREAMBLE + self._lines_above))
+        rows = list(itertools.islice(self._split(head, 1), PREAMBLE))
+        return rows if len(rows) == PREAMBLE else list(itertools.islice(self.rows(), PREAMBLE))
+
+    def rows(self, start: int = 1) -> Iterator[Row]:
+        return self._split(self._text(), start)
+
+    def section(self, title: str) -> "TextGrid | None":
+        found = re.search(rb'(?im)^"?%s\b' % title.encode(), self._data)
+        if found is None:
+            return None
+        after = re.compile(rb'\n"?[A-Za-z][A-Za-z ]*+"?[,;\t]*+\r?\n').search(self._data, found.end())
+        data = self._data[found.start() : after.start() + 1 if after else None]
+        return TextGrid(data, self._data.count(b"\n", 0, found.start()))
+
+    def read_at_once(self, plan: Plan) -> Cells | None:
+        body, delimiter = self._data[self._offset(plan.start) :], self._delimiter
+        if len(body) > MAX_ROWS or plan.ragged:
+            check_count(body.count(b"\n") * plan.width, MAX_CELLS, "cells")
+        sample = [row.cells for row in self.top if row.line >= plan.start]
+        if not sample or b"\0" in body:
+            return None
+        width, swapped = len(sample[0]), False
+        if plan.sizes:
+            if b'"' in body and plan.texts:
+                return None
+            body, delimiter, width = body.translate(_SPACES, b""), " ", plan.width
+        elif min(map(len, sample)) < plan.width:
+            return None
+        else:
+            marks = (has_decimal_commas([cells[column] for column in plan.numbers]) for cells in sample[:1])
+            if swapped := delimiter != "," and b"," in body and next(marks) is not False:
+                body = body.translate(_SWAP_MARKS)
+            elif next(marks, None):
+                return None
+        return _load(body if delimiter == " " else _with_gaps_marked(body, delimiter), delimiter, plan, width, swapped)
+
+    def _text(self, end: int | None = None) -> str:
+        return self._data[:end].decode("utf-8", "replace")
+
+    def _split(self, text: str, start: int) -> Iterator[Row]:
+        rows = split_rows("\n" * self._lines_above + text, self._delimiter)
+        return itertools.dropwhile(lambda row: row.line < start, rows)
+
+    def _offset(self, line: int) -> int:
+        """Where a line of the file begins."""
+        offset = 0
+        for _ in range(line - self._lines_above - 1):
+            if not (offset := self._data.find(b"\n", offset) + 1):
+                return len(self._data)
+        return offset
 
 
-def _counts_columns(cells: list[str]) -> bool:
-    """Whether a row is 0, 1, 2... or a part of that: the header that pandas gives to unnamed columns."""
-    names = [cell.strip() for cell in cells]
-    first = int(names[0]) if len(names) > 4 and names[0].isdecimal() and len(names[0]) < 3 else None
-    return first is not None and names == [str(first + index) for index in range(len(names))]
+def _with_gaps_marked(body: bytes, delimiter: str) -> bytes:
+    """The text with `nan` in each empty cell, and without rows of only such cells."""
+    mark = delimiter.encode()
+    if b"\n" + mark in body or body.startswith(mark):
+        body = re.sub(rb"\n[%s ]++\r?(?=\n|\Z)" % re.escape(mark), b"", b"\n" + body)
+    characters = np.frombuffer(b"\n" + body + b"\n", np.uint8)
+    marks = characters == ord(mark)
+    bounds = marks | (characters == 10) | (characters == 13)
+    gaps = np.flatnonzero((marks[:-1] & bounds[1:]) | (bounds[:-1] & marks[1:]))
+    if len(gaps) * 50 > len(body):
+        return np.insert(characters[1:-1], gaps.repeat(3), np.tile(list(b"nan"), len(gaps))).tobytes()
+    return b"nan".join(body[start:end] for start, end in itertools.pairwise([0, *gaps.tolist(), len(body)]))
 
 
-def _read(header: list[str], rows: Iterator[Row], numeric: list[int], options: ReadOptions) -> Table:
-    stated = {"time": options.time_column, "body": options.body_column}
-    found = {role: columns.find_column(header, role, stated.get(role)) for role in columns.ROLES}
-    roles = {role: column for role, column in found.items() if column is not None}
-    return read_table(header, rows, numeric, roles)
+def _load(body: bytes, delimiter: str, plan: Plan, width: int, swapped: bool) -> Cells | None:
+    """The cells of rows that are all `width` wide and have plain numbers, or else None."""
+    fields = _fields(plan.numbers, plan.texts, plan.width, width)
+    try:
+        separator = None if delimiter == " " else delimiter
+        table = np.loadtxt(io.BytesIO(body), fields, None, separator, ndmin=1, quotechar='"', encoding="utf-8")
+    except ValueError:
+        return None
+    if width > plan.width and (table["beyond"] != "nan").any():
+        return None
+    runs = [table[name] for name, *_ in fields if name.startswith("numbers")]
+    texts = {column: Column.of(table[f"text {column}"].tolist()) for column in plan.texts}
+    if swapped:
+        swap = str.maketrans(",.", ".,")
+        texts = {at: Column([cell.translate(swap) for cell in text.cells], text.codes) for at, text in texts.items()}
+    return Cells(np.concatenate(runs, 1), texts)
 
 
-def _recording(table: Table, poses: Poses, options: ReadOptions) -> Recording:
-    frames, times = place_rows(table, poses.rows, options)
-    firsts = np.unique(frames, return_index=True)[1]
-    values, ids = poses.values[firsts], None
-    if "body" in table.roles or len(firsts) < len(frames):
-        bodies = poses.values.shape[1]
-        names = _cells(table, "body", poses.rows) if bodies == 1 else None
-        values, ids = into_slots(poses.values.reshape(-1, *values.shape[2:]), frames.repeat(bodies), names, len(firsts))
-    recording = from_array(values, poses.layout, options=options)
-    segments = _segments(_cells(table, "label", poses.rows[firsts]) or [])
-    whole = len(segments) == 1 and segments[0][:2] == (0, len(firsts))
-    roles = [f"{role} from {table.header[column] or f'column {column}'}" for role, column in table.roles.items()]
-    return dataclasses.replace(
-        recording,
-        ids=ids,
-        times=None if times is None else times[firsts],
-        info=segments[0].info if whole else ClipInfo(),
-        segments=() if whole else tuple(segments),
-        read_as="; ".join([poses.reading, *roles]),
-    )
-
-
-def _cells(table: Table, role: str, rows: Int[np.ndarray, " rows"]) -> list[str] | None:
-    return [table.texts[role][row] for row in rows.tolist()] if role in table.roles else None
-
-
-def _segments(labels: list[str]) -> list[Segment]:
-    """Each run of frames with one label."""
-    segments, start = [], 0
-    for _, run in itertools.groupby(labels, folded):
-        end = start + len(list(run))
-        if label := labels[start]:
-            segments.append(Segment(start, end, ClipInfo(label=label)))
-        start = end
-    return segments
+@functools.lru_cache(maxsize=32)
+def _fields(
+    numbers: tuple[int, ...], texts: tuple[int, ...], named: int, width: int
+) -> list[tuple[str, str, tuple[int, ...]]]:
+    """The type of a row for NumPy. It takes in every column, so that NumPy checks the width of each row."""
+    kinds = ["other"] * named + ["beyond"] * (width - named)
+    for column in numbers:
+        kinds[column] = "numbers"
+    for column in texts:
+        kinds[column] = f"text {column}"
+    fields: list[tuple[str, str, tuple[int, ...]]] = []
+    for index, (kind, run) in enumerate(itertools.groupby(kinds)):
+        shape = (len(list(run)),)
+        known = {"numbers": (f"numbers {index}", "f4", shape), "other": (f"other {index}", "U1", shape)}
+        fields.append((known | {"beyond": (kind, "U4", shape)}).get(kind, (kind, "O", ())))
+    return fields

@@ -1,0 +1,191 @@
+"""To which recording, frame and time each pose of a table belongs."""
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from skeljax.errors import SkeljaxError
+from skeljax.formats.clock import stamp_numbers, to_seconds
+from skeljax.formats.options import ReadOptions
+from skeljax.formats.tables.cells import is_number
+from skeljax.formats.tables.people import MOST_TURNS, Distances, frames_by_turns, last_equals
+from skeljax.formats.tables.table import Poses, Table
+
+_LEAST_TAKE = 5  # rows; where no clock tells, shorter runs of one name are the people in an image
+
+
+class Stamps(NamedTuple):
+    """A column of times or of frame numbers."""
+
+    numbers: Float[np.ndarray, " rows"]
+    are_dates: bool
+
+
+class Frames(NamedTuple):
+    """A recording's poses in order of time."""
+
+    poses: Poses
+    starts: Int[np.ndarray, " frames"]  # the first pose of each frame
+    times: Float[np.ndarray, " frames"] | None
+    body_column: int | None
+
+
+def read_clocks(table: Table) -> dict[str, Stamps]:
+    """The table's `frame` numbers and its `time`, where it has them. Frames that are named become its `image`."""
+    frames = table.column("frame")
+    if frames and table.roles["frame"] != table.roles.get("time") and not is_number(frames.cells[0]):
+        table.roles["image"] = table.roles.pop("frame")
+    clocks = {}
+    for role in ("frame", "time"):
+        if column := table.column(role):
+            numbers, are_dates = stamp_numbers(column.cells, functools.partial(_line_of_cell, table, role))
+            if not np.isnan(numbers).all():
+                clocks[role] = Stamps(numbers[column.codes], are_dates)
+    return clocks
+
+
+def find_takes(table: Table, poses: Poses, clocks: dict[str, Stamps]) -> list[Int[np.ndarray, " some"]]:
+    """The poses of each recording: of one clip and subject, and in a table with labels until the clock starts anew."""
+    clock = next((stamps.numbers[poses.rows] for stamps in clocks.values()), None)
+    keys = np.zeros(len(poses.rows), int)
+    for role in ("clip", "subject"):
+        if (column := table.column(role)) and _has_takes(codes := column.codes[poses.rows], clock):
+            keys = keys * len(column.cells) + codes
+        else:
+            table.roles.pop(role, None)
+    order = np.argsort(keys, kind="stable")
+    is_first = np.diff(keys[order]) > 0
+    if clock is not None and "label" in table.roles and _repeats_frames(table, poses, clock):
+        is_first |= _restarts(clock[order])
+    return np.split(order, np.flatnonzero(is_first) + 1)
+
+
+def find_frames(table: Table, poses: Poses, clocks: dict[str, Stamps], options: ReadOptions) -> Frames:
+    """Puts the poses of one recording into frames, by its clocks, its ids, and how people take turns in its rows."""
+    numbers = clocks["frame"].numbers[poses.rows] if "frame" in clocks else None
+    if numbers is not None and not np.isfinite(numbers).all():
+        raise SkeljaxError(f"{table.line_of(poses.rows[np.isnan(numbers).argmax()])}: the frame has no number")
+    body = table.roles.get("body")
+    if poses.values.shape[1] > 1 or (numbers is not None and body is None and (np.diff(numbers) > 0).all()):
+        starts, body = np.arange(len(poses.rows)), None
+    else:
+        poses, starts, body = _with_people(table, poses, clocks, options)
+    return Frames(poses, starts, _times(table, poses.rows[starts], clocks, options), body)
+
+
+def _with_people(
+    table: Table, poses: Poses, clocks: dict[str, Stamps], options: ReadOptions
+) -> tuple[Poses, Int[np.ndarray, " frames"], int | None]:
+    """The poses in order of time, the first of each frame, and the column of their ids if there is one."""
+    distances, body = functools.cache(lambda: Distances(poses)), table.roles.get("body")
+    looks_for_people = body is None and options.body_column is None and options.rows is None
+    if looks_for_people:
+        others = (at for at in table.texts if at not in table.roles.values() and len(table.texts[at].cells) > 1)
+        body = next((at for at in others if distances().are_ids(table.texts[at].codes[poses.rows])), None)
+    role = next((role for role, stamps in clocks.items() if np.ptp(stamps.numbers[poses.rows]) != 0), None)
+    clock = clocks[role].numbers[poses.rows] if role else None
+    codes = None if body is None else table.texts[body].codes[poses.rows]
+    is_by_body = codes is not None and 0 < np.count_nonzero(np.diff(codes)) < len(codes) / 2
+    if clock is not None and codes is not None and (role == "frame" or is_by_body) and (np.diff(clock) < 0).any():
+        order = np.argsort(clock, kind="stable")
+        poses, clock, codes = poses.select(order), clock[order], codes[order]
+    if role == "frame" and clock is not None:
+        _refuse_going_back(table, poses, clock)
+        return poses, np.flatnonzero(np.diff(clock, prepend=np.inf)), body
+    if clock is None and (images := table.column("image")):
+        clock = np.cumsum(np.diff(images.codes[poses.rows], prepend=0) != 0).astype(float)
+        clock = clock if 0 < clock[-1] < len(clock) - 1 else None
+    last = np.arange(len(poses.rows)) - 1
+    if codes is not None and not (clock is None and np.count_nonzero(np.diff(codes)) == len(set(codes.tolist())) - 1):
+        last = last_equals(codes)
+    elif codes is None and looks_for_people and not _labels_take_turns(table, poses, clock):
+        last = _last_poses(distances(), clock)
+    return poses, frames_by_turns(last, _ticks(clock, last)), body
+
+
+def _last_poses(distances: Distances, clock: Float[np.ndarray, " poses"] | None) -> Int[np.ndarray, " poses"]:
+    """As `Distances.last_poses`. A few poses that share a stamp and lie far apart are several people too."""
+    last = distances.last_poses()
+    if clock is not None and (is_tied := np.diff(clock, prepend=np.inf) == 0).any():
+        ticks = np.cumsum(~is_tied)
+        is_few = np.bincount(ticks)[ticks] <= MOST_TURNS
+        last[is_tied & is_few & distances.jumps & (last == np.arange(len(last)) - 1)] = -1
+    return last
+
+
+def _ticks(clock: Float[np.ndarray, " poses"] | None, last: Int[np.ndarray, " poses"]) -> Bool[np.ndarray, " poses"]:
+    """Where the clock moves on by a frame. The people of one frame may be stamped a moment apart."""
+    if clock is None:
+        return np.zeros(len(last), bool)
+    periods = np.sort((clock - clock[last])[last >= 0])
+    period = periods[len(periods) // 4] if len(periods) else 0
+    return np.abs(np.diff(clock, prepend=np.inf)) > 0.75 * np.fmax(period, 0)
+
+
+def _labels_take_turns(table: Table, poses: Poses, clock: Float[np.ndarray, " poses"] | None) -> bool:
+    """Without a clock, rows whose class keeps changing are single poses, however alike those of one class are."""
+    labels = table.column("label")
+    return clock is None and labels is not None and np.mean(np.diff(labels.codes[poses.rows], prepend=-1) != 0) > 0.4
+
+
+def _times(
+    table: Table, rows: Int[np.ndarray, " frames"], clocks: dict[str, Stamps], options: ReadOptions
+) -> Float[np.ndarray, " frames"] | None:
+    """From the time column, or else from frame numbers that leave gaps. A stated rate is exact, and times rounded."""
+    where: Callable[[int], str] = lambda frame: table.line_of(rows[frame])  # noqa: E731
+    fps = table.header.fps or options.fps
+    numbers = clocks["frame"].numbers[rows] if "frame" in clocks else None
+    is_gapless = numbers is None or bool((np.diff(numbers) == 1).all())
+    if "time" in clocks and not (table.header.fps and is_gapless):
+        stamps, are_dates = clocks["time"]
+        is_count = table.roles["time"] == table.roles.get("frame")
+        unit = "s" if are_dates else options.time_unit or ("frames" if is_count else None)
+        times = to_seconds(stamps[rows], table.header.names[table.roles["time"]], unit, fps, where=where)
+        if times is not None:
+            return times
+    return None if numbers is None or is_gapless else to_seconds(numbers, unit="frames", fps=fps, where=where)
+
+
+def _has_takes(codes: Int[np.ndarray, " poses"], clock: Float[np.ndarray, " poses"] | None) -> bool:
+    """Whether a column names recordings, and not images or the people in one frame."""
+    stays = np.diff(codes) == 0
+    if clock is None:
+        return bool(len(codes) >= _LEAST_TAKE * (np.count_nonzero(~stays) + 1) or stays.all())
+    moves = np.diff(clock) != 0
+    return bool(2 * np.count_nonzero(moves & stays) >= np.count_nonzero(moves) and not (~moves & ~stays).any())
+
+
+def _repeats_frames(table: Table, poses: Poses, clock: Float[np.ndarray, " poses"]) -> bool:
+    """False where the clock goes back only because the table is sorted by its column of bodies."""
+    if (bodies := table.column("body")) is None:
+        return True
+    last = last_equals(bodies.codes[poses.rows])
+    return bool((clock < clock[last])[last >= 0].any())
+
+
+def _restarts(clock: Float[np.ndarray, " poses"]) -> Bool[np.ndarray, " steps"]:
+    """Where a clock goes back and runs on from there, as it does not after a stray stamp."""
+    goes_back, later = np.diff(clock) < 0, np.append(clock[2:], np.inf)
+    earlier = np.append(-np.inf, clock[:-2])
+    return goes_back & (later <= clock[:-1]) & (clock[1:] <= earlier) if len(clock) > 2 else goes_back & False
+
+
+def _refuse_going_back(table: Table, poses: Poses, numbers: Float[np.ndarray, " poses"]) -> None:
+    if not len(back := np.flatnonzero(np.diff(numbers) < 0)):
+        return
+    before, after = poses.rows[back[0] : back[0] + 2]
+    others = [
+        at for at, text in table.texts.items() if at not in table.roles.values() and len(text.cells) <= len(back) + 1
+    ]
+    changed = [table.name_of(at) for at in others if table.texts[at].codes[before] != table.texts[at].codes[after]]
+    people = f"give --body_column={changed[0]} if that column tells people apart, or " if changed else ""
+    raise SkeljaxError(
+        f"{table.line_of(after)}: time goes backwards; {people}tell recordings apart by a column named clip"
+    )
+
+
+def _line_of_cell(table: Table, role: str, code: int) -> str:
+    return table.line_of(int((table.texts[table.roles[role]].codes == code).argmax()))
