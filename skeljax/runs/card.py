@@ -31,6 +31,9 @@ class ModelCard:
     reading: ReadOptions  # and how they are read
     temperature: float
     detection: Detection
+    # Plain values, which `load_card` reads by their names. Each default is what a run of format 1 has.
+    window_seconds: float | None = None  # where it was trained on windows of long takes, their length
+    upright: bool = False  # whether no one in its training clips was upside down
 
     @property
     def detector(self) -> Architecture | None:
@@ -50,14 +53,14 @@ def load_card(run: RunFolder) -> ModelCard:
     saved = run.read("model.json")
     with run.reading("model.json"):
         architecture = saved["architecture"] | {"layout": Layout.from_dict(saved["architecture"]["layout"])}
-        return ModelCard(
-            Architecture(**architecture),
-            tuple(saved["classes"]),
-            Layout.from_dict(saved["layout"]),
-            from_keywords(saved["reading"], ReadOptions)[0],
-            saved["temperature"],
-            Detection(**saved["detection"]),
-        )
+        records = {
+            "architecture": Architecture(**architecture),
+            "classes": tuple(saved["classes"]),
+            "layout": Layout.from_dict(saved["layout"]),
+            "reading": from_keywords(saved["reading"], ReadOptions)[0],
+            "detection": Detection(**saved["detection"]),
+        }
+        return ModelCard(**saved | records)
 
 
 def save_weights(run: RunFolder, name: str, network: Network) -> None:

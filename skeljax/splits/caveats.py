@@ -10,6 +10,10 @@ from skeljax.splits.split import Split
 
 FEW_SUBJECTS = 15  # below this, a fifth of them are too few for a steady figure
 _MOST_NAMED = 30
+_WITHIN_TAKES = (
+    "One person and one take are on both sides of the split, so this is no figure for new people or for another day; "
+    "record more takes to get one."
+)
 
 
 def caveats(splits: Sequence[Split]) -> list[str]:
@@ -19,6 +23,8 @@ def caveats(splits: Sequence[Split]) -> list[str]:
     if not test.any():
         return ["There are no test clips, so nothing is known of the accuracy on new data.", *_left_out(splits, test)]
     notes = untested_classes(dataset.classes, dataset.column("label")[test])
+    if protocol == protocols.WITHIN_TAKES:
+        return [*notes, _WITHIN_TAKES]
     notes += [*_leaks(splits, test), *_left_out(splits, test)]
     if dataset.corpus == "ntu" and not protocols.is_synthetic(dataset):
         training = int(np.isin(splits[0].sides, ("train", "validation", "duplicate")).sum())

@@ -62,7 +62,7 @@ class Lineage:
         """
         names, whole = _recordings(dataset, np.ones(len(dataset), bool))
         trained_recordings = self.sketches[self.sides == _RECORDING]
-        recut = among(dataset.column("recording"), names[resembles(whole, trained_recordings)])
+        recut = among(_cut_from(dataset), names[resembles(whole, trained_recordings)])
         sides = np.where(recut | resembles(sketches, trained_recordings), "train", "").astype(object)
         digests, aliases = dataset.column("digest"), [alias(info.name, info.label) for info in dataset.infos]
         for side in ("validation", "test", "train"):
@@ -83,9 +83,14 @@ def alias(name: str, label: str) -> str:
     return f"{name_key(label)}\n{name}"
 
 
+def _cut_from(dataset: Dataset) -> Shaped[np.ndarray, " clips"]:
+    """The long recording of each segment, or the take of each window, which is named as in `wave.csv#30-90`."""
+    return np.array([info.recording or info.name.rpartition("#")[0] for info in dataset.infos], object)
+
+
 def _recordings(
     dataset: Dataset, clips: Bool[np.ndarray, " clips"]
 ) -> tuple[Texts, Shaped[np.ndarray, "rows 2 width"]]:
     """The names and sketches of the long recordings that these clips are cut from."""
-    names = [name for name in dict.fromkeys(dataset.column("recording")[clips]) if name in dataset.recordings]
+    names = [name for name in dict.fromkeys(_cut_from(dataset)[clips]) if name in dataset.recordings]
     return np.array(names, object), sketch(dataset, np.array([dataset.recordings[name] for name in names], EXTENT))

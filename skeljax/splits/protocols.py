@@ -25,6 +25,7 @@ _NTU_COUNTS = {
     "xset": {"NTU-120": (54_468, 59_477)},
 }
 OFFICIAL = {"xsub": "cross-subject", "xview": "cross-view", "xset": "cross-setup"}
+WITHIN_TAKES = "takes"  # the protocol where each long take gives windows to every side
 
 
 def is_synthetic(dataset: Dataset) -> bool:

@@ -8,12 +8,12 @@ from skeljax.errors import SkeljaxError
 from skeljax.formats.options import ReadOptions
 from skeljax.options import from_keywords
 from skeljax.runs.folder import RunFolder
-from skeljax.runs.lineage import load_lineage, trained_layout
+from skeljax.runs.lineage import trained_layout
 from skeljax.skeleton import Clip
 from skeljax.sources import opening
-from skeljax.splits.choosing import make_split
 from skeljax.splits.options import SplitOptions
 from skeljax.splits.split import Split
+from skeljax.workflows.splitting import plan_splits
 
 
 def read(path: str | Path, **options: Any) -> Clip:
@@ -39,7 +39,6 @@ def split(dataset: Dataset, *, init_from: str | Path | None = None, **options: A
     if options.get("folds"):
         raise SkeljaxError("folds are several splits; use skeljax.splits.folds.make_folds")
     (splitting,) = from_keywords(options, SplitOptions)
-    if init_from is None:
-        return make_split(dataset, splitting)
-    parent = RunFolder.finished_at(init_from)
-    return make_split(dataset.as_layout(trained_layout(parent)), splitting, load_lineage(parent))
+    if init_from:
+        dataset = dataset.as_layout(trained_layout(RunFolder.finished_at(init_from)))
+    return plan_splits(dataset, splitting, init_from).kept

@@ -12,10 +12,12 @@ from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.inference.recognizer import load
 from skeljax.names import name_key, respell
+from skeljax.runs.card import ModelCard
 from skeljax.runs.folder import RunFolder
 from skeljax.runs.lineage import load_lineage, trained_layout
 from skeljax.runs.origin import own_data
 from skeljax.sources import opening
+from skeljax.sources.takes import windows_of
 from skeljax.splits.caveats import familiar_people, untested_classes, untrained_classes
 from skeljax.splits.copies import sketch
 from skeljax.splits.groups import among
@@ -52,7 +54,7 @@ def evaluate(
         return stored
     recognizer = load(run, module=module, **reading)
     if data is None:
-        dataset, test = _own_test_side(folder, recognizer.classes)
+        dataset, test = _own_test_side(folder, recognizer.card)
         metrics = {key: stored[key] for key in _OF_ITS_SPLIT}
     else:
         dataset = data if isinstance(data, Dataset) else recognizer.inputs.open(data)
@@ -84,7 +86,7 @@ def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     return dataclasses.replace(dataset, infos=infos, classes=tuple(dict.fromkeys(respell(dataset.classes, classes))))
 
 
-def _own_test_side(folder: RunFolder, classes: Sequence[str]) -> tuple[Dataset, Dataset]:
+def _own_test_side(folder: RunFolder, card: ModelCard) -> tuple[Dataset, Dataset]:
     """The run's data and its test clips, from the first place that still has them all."""
     rows = read_rows(folder.path / "split.csv")
     tested = [position for position, row in enumerate(rows) if row["split"] == "test"]
@@ -97,10 +99,12 @@ def _own_test_side(folder: RunFolder, classes: Sequence[str]) -> tuple[Dataset, 
         if isinstance(dataset, SkeljaxError):
             fault = dataset
             continue
+        if card.window_seconds:
+            dataset = windows_of(dataset, card.window_seconds)[0]
         places = locate(rows, dataset.infos)
         found = [(rows[position], index) for position in tested if (index := places[position]) is not None]
         if len(found) == len(tested) and all(_is_unchanged(folder, dataset, found)):
-            dataset = _respelled(dataset, classes)
+            dataset = _respelled(dataset, card.classes)
             return dataset, dataset.subset(sorted(index for _, index in found))
         fault = SkeljaxError(f"the test clips of {folder.path} have changed since; give them with --data to score them")
     raise fault

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skeljax.data.checks import is_upright
 from skeljax.detection.settings import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
 from skeljax.detection.windows import NOTHING, labelled_windows
 from skeljax.formats.options import ReadOptions
@@ -44,7 +45,9 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     detector_stages = job.detector_stages() if has_background(examples) else ()
     detects = bool(detector_stages)
     detection = describe_actions(split.train, classes, DETECTOR_WAIT if detects else CLASSIFIER_WAIT)
-    card = ModelCard(job.architecture, classes, *_reading(job), 1.0, detection)
+    card = ModelCard(
+        job.architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, is_upright(split.train)
+    )
     if not detects:
         return Fitted(card, network, None, history)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from flax import nnx
 
+from skeljax.data.checks import check_layout
 from skeljax.data.dataset import Dataset
 from skeljax.detection.settings import SEGMENT_WORTH
 from skeljax.errors import SkeljaxError, naming
@@ -21,19 +22,18 @@ from skeljax.options import from_keywords
 from skeljax.runs import fingerprints
 from skeljax.runs.config import TrainOptions
 from skeljax.runs.folder import WEIGHTS, RunFolder
-from skeljax.runs.lineage import load_lineage
 from skeljax.runs.origin import describe_sources
 from skeljax.skeleton import Layout, load_layout
+from skeljax.skeleton.layout import builtin_layouts
 from skeljax.skeleton.mapping import joint_map
 from skeljax.skeleton.sharing import SHARED, model_layout
 from skeljax.sources import opening
-from skeljax.splits.choosing import make_split
-from skeljax.splits.folds import make_folds
 from skeljax.splits.options import SplitOptions
 from skeljax.splits.split import Split
 from skeljax.training.recipes import Recipe, make_recipe
 from skeljax.training.stage import Stage
 from skeljax.training.transfer import inherit
+from skeljax.workflows.splitting import plan_splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,7 @@ class Job:
     data_layout: Layout  # of new files that state none
     split: Split  # of the model that is kept, in its layout
     folds: dict[str, Split]
+    window_seconds: float | None  # where long takes are cut into windows
     architecture: Architecture
     recipe: Recipe
     module: Any
@@ -98,7 +99,12 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
     reading, splitting, options = from_keywords(keywords, ReadOptions, SplitOptions, TrainOptions)
     parent = load(options.init_from, module=module) if options.init_from else None
     given = data if isinstance(data, Dataset) else opening.open_data(data, reading)
-    split, folds = _splits(given.as_layout(_layout(given.layout, options, parent)), splitting, options.init_from)
+    if given is not data:  # a layout file is the user's word on which way is up
+        check_layout(given, upright=given.layout in builtin_layouts().values())
+    dataset = given.as_layout(_layout(given.layout, options, parent))
+    split, folds, window_seconds = plan_splits(dataset, splitting, options.init_from)
+    if len(split.classes) < 2:
+        raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
     model = _model(options, module, parent)
     recipe = _recipe(model, split, options)
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
@@ -110,24 +116,12 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
         data_layout=load_layout(reading.layout) if reading.layout and given.layout.name == SHARED else given.layout,
         split=split,
         folds=folds,
+        window_seconds=window_seconds,
         architecture=Architecture(model, split.dataset.layout, len(split.classes), network),
         recipe=recipe,
         module=module,
         parent=parent,
     )
-
-
-def _splits(dataset: Dataset, splitting: SplitOptions, init_from: str | None) -> tuple[Split, dict[str, Split]]:
-    lineage = load_lineage(RunFolder(init_from)) if init_from else None
-    if splitting.folds:
-        folds = make_folds(dataset, splitting, lineage)
-        description = f"{len(folds)}-fold cross-validation; the model kept saw every clip."
-        split = next(iter(folds.values())).moved(dataset.column("label") != "", "train").described("folds", description)
-    else:
-        folds, split = {}, make_split(dataset, splitting, lineage)
-    if len(split.classes) < 2:
-        raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
-    return split, folds
 
 
 def _recipe(model: str, split: Split, options: TrainOptions, worth: int = 1) -> Recipe:

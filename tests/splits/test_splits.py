@@ -21,10 +21,10 @@ from skeljax.splits.table import write_sides
 def dataset_of(infos, corpus=""):
     infos = [dataclasses.replace(info, name=info.name or f"clip{i}") for i, info in enumerate(infos)]
     classes = tuple(sorted({info.label for info in infos} - {""}))
-    extents = np.array([Extent(0, 1, 1, 30)] * len(infos), EXTENT)
+    extents = np.array([Extent(0, 2, 1, 30)] * len(infos), EXTENT)
     return Dataset(
-        np.ones((1, 25, 3), np.float32),
-        np.ones((1, 25), np.uint8),
+        np.ones((2, 25, 3), np.float32),
+        np.ones((2, 25), np.uint8),
         extents,
         infos,
         load_layout("kinect_v2"),
