@@ -16,7 +16,7 @@ from skeljax.errors import SkeljaxError
 from skeljax.formats.files import Files
 
 DATA = flags.DEFINE_string("data", None, "The zip or folder with manifest.csv and videos/.", required=True)
-OUT = flags.DEFINE_string("out", None, "The folder for clips.csv and segments.csv.", required=True)
+OUT = flags.DEFINE_string("out", "data/ur-fall", "The folder for clips.csv and segments.csv.")
 POSES = flags.DEFINE_string("poses", None, "Name the files that `skeljax poses DATA` wrote here, not the videos.")
 
 

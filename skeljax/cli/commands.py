@@ -2,12 +2,12 @@
 
 import json as json_module
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import skeljax
 from skeljax.cli import printing
+from skeljax.cli.detecting import check_annotating
 from skeljax.errors import SkeljaxError, naming
 from skeljax.files import check_replaceable, printable
 from skeljax.skeleton.mapping import joint_map
@@ -74,12 +74,24 @@ def evaluate(
     if timeline:
         if "detection" not in metrics:
             raise SkeljaxError("--timeline needs long recordings: a manifest with start and end")
-        _draw(timeline, metrics["detection"]["timelines"])
+        from skeljax.reporting import write_timeline
+
+        write_timeline(timeline, metrics["detection"]["timelines"])
 
 
 def predict(
-    *files: str, run: str, json: bool = False, top: int | None = None, fuse: bool = False, **reading: Any
+    *files: str,
+    run: str,
+    json: bool = False,
+    top: int | None = None,
+    fuse: bool = False,
+    annotate: str | None = None,
+    plain: bool = False,
+    **reading: Any,
 ) -> int:
+    check_annotating(annotate, plain)
+    if annotate and (len(files) > 1 or Path(files[0]).is_dir()):
+        raise SkeljaxError("--annotate writes one video, so give it one file")
     recognizer = _load(run, reading)
     failures: list[str] = []
 
@@ -102,7 +114,16 @@ def predict(
     for prediction in recognizer.predict(clips, top=(5 if json else 1) if top is None else top, fuse=fuse):
         best = [{"label": label, "probability": probability} for label, probability in prediction.top]
         print(json_module.dumps(prediction._asdict() | {"top": best}) if json else printing.prediction(prediction))
+        if annotate:
+            _annotate_prediction(recognizer.inputs.recording(files[0]), prediction.top, annotate, plain)
     return 1 if failures else 0
+
+
+def _annotate_prediction(recording: Any, top: list[tuple[str, float]], out: str, plain: bool) -> None:
+    from skeljax.workflows.annotating import annotate
+
+    caption = ", ".join(f"{label} {probability:.0%}" for label, probability in top[:3])
+    annotate(recording, out, lambda _: {None: caption}, plain=plain)
 
 
 def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
@@ -122,34 +143,6 @@ def search(file: str, *, run: str, data: list[str], json: bool = False, top: int
         print(json_module.dumps(match._asdict()) if json else printing.match(match))
 
 
-def detect(
-    file: str,
-    *,
-    run: str,
-    json: bool = False,
-    thresholds: Sequence[str] = (),
-    timeline: str | None = None,
-    **reading: Any,
-) -> None:
-    from skeljax.detection.live import follow_lines
-    from skeljax.detection.stream import replay
-
-    if timeline:
-        check_replaceable(Path(timeline), ".png")
-    by_class, recognizer = _thresholds(thresholds), _load(run, reading)
-    found: list[Any] = []
-    stream = recognizer.stream(thresholds=by_class)
-    events = (
-        follow_lines(stream, sys.stdin.buffer) if file == "-" else replay(stream, recognizer.inputs.recording(file))
-    )
-    for event in events:
-        print(json_module.dumps(event.to_json()) if json else printing.event(event), flush=True)
-        if timeline and event.end is not None:
-            found.append(event.to_timeline())
-    if timeline:
-        _draw(timeline, [{"name": Path(file).name, "seconds": max(stream.seconds, 1), "true": [], "found": found}])
-
-
 def export(run: str, out: str, **reading: Any) -> None:
     _load(run, reading).export(out)
     print(f"{out}: checked against JAX")
@@ -162,16 +155,3 @@ def _load(run: str, reading: dict[str, Any]) -> "skeljax.Recognizer":
 
 def _sources(data: list[str]) -> list[str]:
     return [part for source in data for part in ([source] if Path(source).exists() else source.split(","))]
-
-
-def _thresholds(items: Sequence[str]) -> dict[str, float]:
-    try:
-        return {name.strip(): float(value) for name, _, value in (item.rpartition("=") for item in items)}
-    except ValueError:
-        raise SkeljaxError("--thresholds must be like 0.6 or 0.6,falling=0.4") from None
-
-
-def _draw(path: str, timelines: list[dict[str, Any]]) -> None:
-    from skeljax.reporting import write_timeline
-
-    write_timeline(path, timelines)

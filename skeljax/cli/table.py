@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skeljax.cli import commands
+from skeljax.cli import commands, detecting
 from skeljax.formats.options import ReadOptions
 from skeljax.options import option
 from skeljax.runs.config import TrainOptions
@@ -27,6 +27,11 @@ class _Flags:
     clip: str | None = option(None, "The name of the clip to draw. By default the first.")
     thresholds: tuple[str, ...] = option((), "The probability that starts an event, and any by class: 0.6,falling=0.4.")
     timeline: str | None = option(None, "Draw the segments found into this PNG file.")
+    camera: str | None = option(
+        None, "Detect live: a device's number, a stream's URL, or a video to play in real time."
+    )
+    annotate: str | None = option(None, "Write this MP4 file, with the skeletons and the labels drawn in.")
+    plain: bool = option(False, "With --annotate: draw on a plain background, and leave the picture out.")
     coordinator: str | None = option(None, "To train in several processes: the first one's HOST:PORT.")
     processes: int = option(1, "How many processes train together.")
     process_index: int = option(0, "Which of them this is. Process 0 writes the run.")
@@ -91,9 +96,9 @@ COMMANDS = {
     "predict": Command(
         commands.predict,
         "Label clips, in the order given.",
-        "--run=RUN FILE... [--json]",
+        "--run=RUN FILE... [--json] [--annotate=OUT.mp4]",
         ("run",),
-        ("json", "top", "fuse"),
+        ("json", "top", "fuse", "annotate", "plain"),
         files=_ANY,
     ),
     "embed": Command(
@@ -111,12 +116,12 @@ COMMANDS = {
         files=(1, 1),
     ),
     "detect": Command(
-        commands.detect,
-        "Find timed actions in a long recording, or live from standard input.",
-        "--run=RUN FILE|- [--json]",
+        detecting.detect,
+        "Find timed actions in a long recording, or live from a camera or standard input.",
+        "--run=RUN FILE|-|--camera=0 [--json] [--annotate=OUT.mp4]",
         ("run",),
-        ("json", "thresholds", "timeline"),
-        files=(1, 1),
+        ("json", "thresholds", "timeline", "camera", "annotate", "plain"),
+        files=(0, 1),
     ),
     "export": Command(
         commands.export,

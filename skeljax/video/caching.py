@@ -77,7 +77,7 @@ class _Job:
             try:
                 with readable():
                     stream = opened.enter_context(source.open())
-                    content = hashlib.file_digest(stream, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+                    content = hashlib.file_digest(stream, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
                 path = self._folder / f"{content}-{self._weights.digest}-{self._max_people}-{REVISION}.npz"
                 if zipfile.is_zipfile(path):
                     return path

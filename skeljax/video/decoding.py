@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 from collections.abc import Iterator
 from typing import IO
 
@@ -36,6 +37,8 @@ class Video:
 
     Attributes:
         size: Width and height as a player shows them.
+        fps: About how many frames come in a second.
+        format: FFmpeg's name for the container.
         seconds: The length that the file states, or 0.
         damage: Once `frames` has ended, what was wrong with the file, or "".
     """
@@ -47,6 +50,7 @@ class Video:
         self._container, self._stream = container, streams[0]
         self._prepare_decoder()
         self.seconds, self.damage, self._bad_packets = self._stated_seconds(), "", 0
+        self.format = container.format.name
         self.fps = float(self._stream.guessed_rate or DEFAULT_FPS)
         self._decoded, self._reformatter = self._decode(), VideoReformatter()
         if (first := next(self._decoded, None)) is None:
@@ -61,8 +65,8 @@ class Video:
         """Each frame with its time in seconds from the first. Times always increase."""
         start, time = self._first.time or 0.0, -1 / self.fps
         for frame in itertools.chain([self._first], self._decoded):
-            is_timed = frame.time is not None and frame.time - start > time
-            time = frame.time - start if is_timed else time + 1 / self.fps
+            stated = -math.inf if frame.time is None else frame.time - start
+            time = stated if stated > time else time + 1 / self.fps
             yield time, frame
         end = time + max(1 / self.fps, float((frame.duration or 0) * (frame.time_base or 0)))
         if end < self.seconds - max(0.25, 3 / self.fps):
@@ -130,4 +134,4 @@ def _turn_of(frame: av.VideoFrame) -> Image.Transpose | None:
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
         return None
     corner = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
-    return _TURNS.get(tuple(np.round(corner / max(1, np.abs(corner).max())).astype(int).tolist()))  # type: ignore[arg-type]
+    return _TURNS.get(tuple(np.round(corner / max(1, np.abs(corner).max())).astype(int).tolist()))

@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 from jaxtyping import Float
 
+from skeljax.cleaning.tracking import NOBODY
 from skeljax.files import SIGNATURE, whole_file
 from skeljax.limits import MAX_FRAMES, check_count
 from skeljax.video import LAYOUT
@@ -64,7 +65,7 @@ def write_poses(path: Path, video: Video, frames: Iterator[tuple[float, Bodies]]
         max_people: The most bodies in any frame.
     """
     with whole_file(path) as draft, tempfile.TemporaryFile(dir=draft.parent) as spool:
-        times, slots, bodies, occupied = [], [None] * max_people, 1, 0
+        times, slots, bodies, occupied = [], [NOBODY] * max_people, 1, 0
         for time, people in frames:
             times.append(time)
             check_count(len(times), MAX_FRAMES, "frames")
@@ -83,10 +84,10 @@ def write_poses(path: Path, video: Video, frames: Iterator[tuple[float, Bodies]]
                         member.write(rows[:, :bodies, :, channels].tobytes())
 
 
-def _seated(slots: list, people: Bodies) -> list:
+def _seated(slots: list[int], people: Bodies) -> list[int]:
     """Who is in each slot: people stay in theirs, and newcomers take the first that are free."""
     newcomers = (person for person in people if person not in slots)
-    return [person if person in people else next(newcomers, None) for person in slots]
+    return [person if person in people else next(newcomers, NOBODY) for person in slots]
 
 
 def _chunks(spool: IO[bytes], slots: int) -> Iterator[Float[np.ndarray, "frames slots 33 4"]]:

@@ -19,7 +19,7 @@ CHANGED, CHANGED_SHARE = 8, 0.1  # a colour that differs by so much of 255, and 
 LEARNING_SECONDS = 10.0  # in about this time, a thing that was moved becomes part of the room
 MAX_GAIN = 4.0
 _FEWEST_CELLS = 6  # fewer that differ are noise
-_BODY = [0, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]  # the nose, and the joints of the trunk and limbs
+BODY = [0, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]  # the nose, and the joints of the trunk and limbs
 
 
 class Scene:
@@ -53,7 +53,7 @@ class Scene:
 
     def support(self, joints: Float[np.ndarray, "33 4"]) -> float:
         """The share of a pose's joints in the picture that lie on something other than the room."""
-        columns, rows = (joints[_BODY, :2] // self._cell).astype(int).T
+        columns, rows = (joints[BODY, :2] // self._cell).astype(int).T
         within = (rows >= 0) & (rows < self.cells.shape[0]) & (columns >= 0) & (columns < self.cells.shape[1])
         return float(self._is_new[rows[within], columns[within]].sum() / max(within.sum(), 3))
 

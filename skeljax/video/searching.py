@@ -35,7 +35,7 @@ class Search:
         views = []
         if moved := self._scene.moved_since(self._before, people):
             side = max(1.5 * moved.side, self._whole.side / 4)
-            is_closer = side < self._whole.side and (people or next(self._closer))
+            is_closer = side < self._whole.side and (bool(people) or next(self._closer))
             views.append(Region(moved.x, moved.y, side) if is_closer else self._whole)
             self._before = self._scene.cells
         if waited >= SEARCH_SECONDS:
