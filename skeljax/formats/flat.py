@@ -119,12 +119,11 @@ def are_fractions(points: Real[np.ndarray, "poses *joints values"]) -> bool:
 
 def _advice(rows: Real[np.ndarray, "rows columns"], given: Layout | None, options: ReadOptions) -> str:
     """The simplest flags with which the rows fit the given layout, or else a built-in one."""
-    counters = len(list(itertools.takewhile(_may_count, rows[:_SAMPLE].T[:_MOST_LEADING])))
     usual: list[dict[str, int]] = [{}, {"bodies": 2}]
     more_values = [{"values_per_joint": count} for count in range(3, 10)]
     searches = [([given], usual + more_values)] if given else []
     for layouts, changes in [*searches, (list(builtin_layouts().values()), usual)]:
-        for change, leading in itertools.product(changes, range(counters, -1, -1)):
+        for change, leading in itertools.product(changes, _leading_counts(rows)):
             stated = dataclasses.replace(options, **change)  # type: ignore[arg-type]
             sizes = {
                 layout: size for layout in layouts if (size := _values_if_fitting(rows[:, leading:], layout, stated))
@@ -146,6 +145,9 @@ def _values_if_fitting(rows: Real[np.ndarray, "rows columns"], layout: Layout, o
     return values if values and not rows.size % (options.bodies * len(layout.joints) * values) else 0
 
 
-def _may_count(column: Float[np.ndarray, " rows"]) -> bool:
-    """Whether a column may be an id, a class, a frame's number or a time."""
-    return bool((column == np.rint(column)).all() or (len(column) > 2 and (np.diff(column) > 0).all()))
+def _leading_counts(rows: Real[np.ndarray, "rows columns"]) -> list[int]:
+    """How many columns may precede the joints, the likeliest first: whole numbers surely do, and rising ones may."""
+    first = rows[:_SAMPLE, :_MOST_LEADING].astype(float)
+    is_whole, rises = (first == np.rint(first)).all(0), (np.diff(first, axis=0) > 0).all(0) & (len(first) > 2)
+    sure, possible = int(is_whole.cumprod().sum()), int((is_whole | rises).cumprod().sum())
+    return [*range(sure, possible + 1), *reversed(range(sure))]

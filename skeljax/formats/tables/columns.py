@@ -15,7 +15,7 @@ METRES = {"m": 1.0, "meters": 1.0, "metres": 1.0, "cm": 0.01, "centimeters": 0.0
 # Where a joint has several, the first counts.
 _CONFIDENCES = ["confidence", "conf", "visibility", "likelihood", "score", "probability", "prob", "vis", "visible"]
 _CONFIDENCES += ["state", "status", "tracked", "presence", "v", "c", "s", "p"]
-_BESIDE_CONFIDENCE = {"level", "tracking", "percent", "pct"}
+_BESIDE_CONFIDENCE = {"level", "score", "state", "tracking", "percent", "pct"}
 _OTHER_VECTORS = {"orientation", "rotation", "rot", "quat", "quaternion", "q", "ori", "velocity", "vel", "depth"}
 _OTHER_VECTORS |= {"color", "colour", "acceleration", "acc", "lean", "bbox", "box", "floor", "min", "max", "angle"}
 _ID = "(id|idx|index|no|num|number|name)?"
@@ -135,7 +135,7 @@ def _split_name(name: str) -> tuple[str, str, str]:
         return "", "", ""
     channels = [word for word in lower if word in ("x", "y", "z")] or [word for word in _CONFIDENCES if word in lower]
     if channels:
-        dropped = {channels[0], *METRES, *(_BESIDE_CONFIDENCE | set(channels) if channels[0] in _CONFIDENCES else ())}
+        dropped = {channels[0], *METRES, *(_BESIDE_CONFIDENCE if channels[0] in _CONFIDENCES else ())}
         joint = "_".join(word for word in words if word.lower() not in dropped)
     elif lower[-1][-1] in "xyz" and lower[-1][:-1] not in _OTHER_VECTORS | {"r", "g", "a", "f"}:  # as in NOSEX
         channels, joint = [lower[-1][-1]], "_".join(words)[:-1]

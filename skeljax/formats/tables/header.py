@@ -13,6 +13,7 @@ from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
 from skeljax.formats.tables.cells import is_number, listed_numbers
 from skeljax.formats.tables.columns import Coordinate, channel_named, find_coordinates, find_roles, length_unit
 from skeljax.formats.tables.delimited import Row
+from skeljax.skeleton import builtin_layouts
 
 _UNIT = re.compile(r"[(\[]?(m|cm|mm|px|pixels?|(centi|milli)?met(er|re)s?|norm\w*|a\.?u\.?|%|-|0-1|)[)\]]?", re.I)
 _MOST_VALUES = 8  # of a joint; a cell that lists more holds a whole pose
@@ -132,16 +133,30 @@ def _listing_header(top: list[Row], at: int) -> Header | None:
     sizes = [
         max(map(len, map(listed_numbers, cells))) or 1 for cells in zip(*(row.cells for row in top[at:]), strict=False)
     ]
-    names = []
-    for name, size in zip(named, sizes, strict=False):
-        channels = ["x", "y", "z", "confidence" if size == 4 else "", *[""] * size][:size]
-        if size == 1 or size > _MOST_VALUES or not name.strip():
-            names += [name] * size
-        else:
-            names += [channel and f"{name} {channel}" for channel in channels]
     start = top[first - 1].line + 1 if first else top[at].line
-    coordinates = () if max(sizes) > _MOST_VALUES else find_coordinates(tuple(names))
-    return Header(tuple(names), start, coordinates, tuple(sizes))
+    is_yolo = any(cell.lstrip().startswith("{'x':") for cell in top[at].cells)
+    name_parts = _yolo_parts if is_yolo else _joint_parts
+    names = tuple(part for name, size in zip(named, sizes, strict=False) for part in name_parts(name, size))
+    coordinates = find_coordinates(names) if is_yolo or max(sizes) <= _MOST_VALUES else ()
+    return Header(names, start, coordinates, tuple(sizes))
+
+
+def _joint_parts(name: str, size: int) -> list[str]:
+    """A name for each number of a cell that holds a joint's values."""
+    if size == 1 or size > _MOST_VALUES or not name.strip():
+        return [name] * size
+    channels = ("x", "y", "z", "confidence")[: size if size <= 4 else 3]
+    return [f"{name} {channel}" for channel in channels] + [""] * (size - len(channels))
+
+
+def _yolo_parts(name: str, size: int) -> list[str]:
+    """Ultralytics' `to_csv` has every x, then every y and every confidence in one cell. Its class is `person`."""
+    if name != "keypoints":
+        return ["" if name == "class" else name] * size
+    channels = ("x", "y") if size == 34 or size % 3 else ("x", "y", "confidence")
+    count = size // len(channels)
+    joints = builtin_layouts()["coco"].joints if count == 17 else range(count)
+    return [f"{joint} {channel}" for channel in channels for joint in joints] + [""] * (size % len(channels))
 
 
 def _names_columns(row: Row, counts: list[int]) -> bool:

@@ -55,4 +55,6 @@ def read_table(
     confidences = tuple(each.column for each in header.coordinates if each.channel == "c")
     texts = tuple(sorted({*roles.values(), *others}))
     plan = Plan(header.start, len(header.names), tuple(numbers), texts, confidences, header.sizes, bool(header.maker))
-    return Table(header, *grid.read(plan), roles, functools.partial(grid.line_of, plan))
+    cells = grid.read(plan)
+    filled = {role: column for role, column in roles.items() if any(cells.texts[column].cells)}
+    return Table(header, *cells, filled, functools.partial(grid.line_of, plan))

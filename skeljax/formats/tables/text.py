@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from skeljax.errors import SkeljaxError
 from skeljax.formats.handle import Handle, Parsed
 from skeljax.formats.tables.cells import has_decimal_commas
 from skeljax.formats.tables.delimited import PREAMBLE, Row, find_delimiter, split_rows
@@ -73,6 +74,8 @@ class TextGrid(Grid):
         sample = [row.cells for row in self.top if row.line >= plan.start]
         if not sample or b"\0" in body:
             return None
+        if plan.ragged:
+            self._refuse_cut_row(plan)
         width, swapped = len(sample[0]), False
         if plan.sizes:
             if b'"' in body and plan.texts:
@@ -87,6 +90,13 @@ class TextGrid(Grid):
             elif next(marks, None):
                 return None
         return _load(body if delimiter == " " else _with_gaps_marked(body, delimiter), delimiter, plan, width, swapped)
+
+    def _refuse_cut_row(self, plan: Plan) -> None:
+        """Where rows may be short, only a last one without its line's end shows that the file is cut off."""
+        last = self._data[self._data.rfind(b"\n") + 1 :].strip()
+        if last and (count := last.count(self._delimiter.encode()) + 1) <= plan.numbers[-1]:
+            line = self._lines_above + self._data.count(b"\n") + 1
+            raise SkeljaxError(f"line {line}: {count} cells, where {plan.width} are expected; is the file cut off?")
 
     def _text(self, end: int | None = None) -> str:
         return self._data[:end].decode("utf-8", "replace")
