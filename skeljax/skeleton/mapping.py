@@ -98,10 +98,3 @@ def convert_sparse(
 
 def _same_points(source: Layout, target: Layout) -> bool:
     return source.joints == target.joints and (source.derived_trunk or not target.derived_trunk)
-
-
-def common_layout(data: Layout, camera: Layout) -> Layout:
-    """`sharing.model_layout`, until its caller has moved."""
-    from skeljax.skeleton.sharing import model_layout
-
-    return model_layout(data, camera)

@@ -58,12 +58,14 @@ def _rewrite(
 
 
 def _announce(stretches: Sequence[Stretch], shared: Layout) -> None:
-    labels: dict[str, set[str]] = defaultdict(set)
+    labels: dict[tuple[str, frozenset[str]], set[str]] = defaultdict(set)
     for stretch in stretches:
-        labels[stretch.layout.name].update(filter(None, stretch.labels))
+        labels[stretch.layout.name, frozenset(stretch.layout.joints)].update(filter(None, stretch.labels))
     logger.info(
         "The sources have several layouts (%s): all are used in the %d joints that they share, in %dD",
-        *(", ".join(labels), len(shared.joints), shared.dimensions),
+        ", ".join(dict.fromkeys(name for name, _ in labels)),
+        len(shared.joints),
+        shared.dimensions,
     )
     if uneven := sorted(set.union(*labels.values()) - set.intersection(*labels.values())):
         logger.warning(

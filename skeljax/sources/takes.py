@@ -1,10 +1,9 @@
 """Cutting long takes into windows, which point into the same rows."""
 
 import dataclasses
-from collections.abc import Container
 
 import numpy as np
-from jaxtyping import Bool, Int
+from jaxtyping import Int
 
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import EXTENT, Extent
@@ -36,12 +35,6 @@ def windows_of(dataset: Dataset, seconds: float) -> tuple[Dataset, Int[np.ndarra
         infos += [] if windows else [info]
         owners += [owner] * max(len(windows), 1)
     return dataclasses.replace(dataset, extents=np.array(extents, EXTENT), infos=infos), np.array(owners, int)
-
-
-def takes_among(dataset: Dataset, seconds: float, digests: Container[str]) -> Bool[np.ndarray, " clips"]:
-    """Which clips have a window, as `windows_of` cuts them, with one of these digests."""
-    windows, owners = windows_of(dataset, seconds)
-    return np.isin(np.arange(len(dataset)), owners[[info.digest in digests for info in windows.infos]])
 
 
 def _windows(dataset: Dataset, whole: Extent, seconds: float) -> dict[int, Extent]:

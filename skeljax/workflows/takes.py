@@ -14,11 +14,6 @@ from skeljax.splits.options import SplitOptions
 LONG_SECONDS = 5.0  # a shorter clip is one performance of its action
 FEW_TAKES = 4  # of a class. With more, the takes themselves are examples enough
 ONE_POSE = 1e-3  # seconds: a window of one frame, at any rate
-PROTOCOL = "takes"
-NOTE = (
-    "One person and one take are on both sides of the split, so this is no figure for new people or for another day; "
-    "record more takes to get one."
-)
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 0.8, 2.0  # seconds
 _TEST_SHARE = 0.2
 _POSES_APART = 15  # rows of a table are often a camera's frames, and this is half a second of them

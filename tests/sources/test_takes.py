@@ -11,7 +11,7 @@ from skeljax.data.dataset import Dataset
 from skeljax.formats.options import ReadOptions
 from skeljax.skeleton.mapping import convert
 from skeljax.sources.opening import open_data, prepare
-from skeljax.sources.takes import takes_among, windows_of
+from skeljax.sources.takes import windows_of
 from skeljax.splits.options import SplitOptions
 from skeljax.workflows.takes import find_examples
 from tests.people import KINECT, person, save, table
@@ -49,10 +49,11 @@ def test_only_a_few_long_takes_are_cut_and_only_a_lone_one_is_split():
     assert set(examples.dataset.column("performance")) == {"a0", "a1", "b0", "b1"}
 
 
-def test_a_take_is_known_by_any_of_its_windows():
+def test_windows_are_named_by_their_frames_and_short_clips_stay_whole():
     windows, owners = windows_of(takes(300), 2)
-    assert takes_among(takes(300), 2, {windows.infos[-3].digest}).tolist() == [False, True]
-    assert (windows.infos[1].name, owners[1]) == ("a0#15-75", 0)
+    assert (windows.infos[1].name, owners[1], owners[-1]) == ("a0#15-75", 0, 1)
+    assert_array_equal(windows[1].joints, takes(300)[0].joints[15:75])
+    assert windows_of(takes(80), 2)[0].infos == takes(80).infos
 
 
 def pose_table(path, layout, poses, labels):
