@@ -12,7 +12,11 @@ MAX_CELLS = 150_000_000  # of a table
 MAX_JSON_VALUES = 30_000_000  # each becomes a Python object
 SLOWEST, FASTEST = 0.01, 10_000  # frames a second
 MAX_BYTES = 512 * 2**20  # inflated
-MAX_DATA_SET_BYTES = 4 * 2**30  # of a file that holds a whole data set
+MAX_PICKLE_BYTES = 4 * 2**30  # a pickle holds a whole data set, and is loaded at once
+MAX_DATA_SET_BYTES = 64 * 2**30  # of arrays that are read a clip at a time
+MAX_CLIPS = 1_000_000  # in one file
+MAX_ARRAYS = 10_000  # in one file
+MAX_LABEL_BYTES = 64 * 2**20  # of the labels beside an array
 
 
 def check_shape(frames: float, bodies: int = 1, joints: int = 1) -> None:

@@ -1,91 +1,121 @@
-"""Clips saved as arrays: `.npy`, `.npz` and MATLAB's `.mat`."""
+"""Files of arrays: `.npy` with any labels beside it, `.npz`, MATLAB's `.mat`, and HDF5."""
 
 import contextlib
 import dataclasses
-import io
-import zipfile
-from collections.abc import Mapping
-from typing import Any
+import itertools
+import re
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from skeljax.errors import SkeljaxError, readable
-from skeljax.formats.flat import unflatten
-from skeljax.formats.matlab import load_matlab
-from skeljax.formats.options import ReadOptions
-from skeljax.formats.values import from_array, numeric, require_layout
-from skeljax.limits import FASTEST, SLOWEST, check_size
-from skeljax.skeleton import ClipInfo, Layout
+from skeljax.errors import SkeljaxError, Skipped, naming, readable
+from skeljax.formats.contents import Arrays, from_arrays, from_key
+from skeljax.formats.corpora import KINETICS_IMAGE, ntu_info
+from skeljax.formats.files import File, Files
+from skeljax.formats.handle import Handle, Parsed, require_modules
+from skeljax.formats.hdf5 import open_hdf5
+from skeljax.formats.labels import split_named, texts
+from skeljax.formats.matlab import is_hdf5, load_matlab
+from skeljax.formats.named import from_named_joints
+from skeljax.formats.stored import Stored, open_npy, open_npz, read_npy_header
+from skeljax.formats.unpickling import as_array, load_pickle
+from skeljax.limits import MAX_LABEL_BYTES, check_size
+from skeljax.skeleton import builtin_layouts
 from skeljax.skeleton.recording import Recording
 
-_AXES = ("frames", "bodies", "joints", "channels")
+
+def parse_npy(handle: Handle) -> Parsed:
+    """One clip, or a data set whose labels lie beside it, as ST-GCN's `train_data.npy` has `train_label.pkl`."""
+    try:
+        arrays, split = {"joints": open_npy(handle.open)}, split_named(handle.file.name)
+    except SkeljaxError:
+        check_size(handle.file.size)  # only a data set may be larger
+        raise
+    if labels := handle.file.labels:
+        with naming(labels.name):
+            arrays |= {key: Stored.of(array) for key, array in _read_labels(labels, handle.files).items()}
+    if "names" in arrays:
+        handle = _as_stgcn(handle, arrays)
+        split = "test" if split == "validation" else split  # ST-GCN tests on what it calls val
+    return from_key("joints", arrays, handle, split)
 
 
-def parse_npy(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    with readable(".npy file of numbers"):
-        array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
-    return arrange(array, layout, options)
+def parse_npz(handle: Handle) -> Parsed:
+    """One clip, or a data set, as CTR-GCN's with its `x_train`, `y_train`, `x_test` and `y_test`."""
+    return _while_open(handle, open_npz)
 
 
-def parse_npz(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    arrays = {}
-    with readable(".npz file"), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            # Arrays of Python objects would need unpickling, and are passed over.
-            with contextlib.suppress(ValueError), archive.open(name) as member:
-                arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
-    return _from_named(arrays, layout, options)
+def parse_hdf5(handle: Handle) -> Parsed:
+    """One clip, a data set, or SLEAP's tracks."""
+    return _while_open(handle, open_hdf5)
 
 
-def parse_mat(data: bytes, layout: Layout | None, options: ReadOptions) -> Recording:
-    return _from_named(load_matlab(data), layout, options)
+def parse_mat(handle: Handle) -> Parsed:
+    """One clip or a data set, in any of MATLAB's versions."""
+    if is_hdf5(handle.files.read(handle.file, 128)):
+        require_modules(["h5py"], "formats", "MATLAB 7.3")
+        return parse_hdf5(handle)
+    check_size(handle.file.size)
+    return from_arrays({name: Stored.of(array) for name, array in load_matlab(handle.read()).items()}, handle)
 
 
-def arrange(array: Any, layout: Layout | None, options: ReadOptions) -> Recording:
-    """An array with the axes that the options state, or with a frame in each row."""
-    array, axes = numeric(array), options.axes
-    reading = f"array of ({', '.join(axes) or 'frames, [bodies,] joints, channels'})"
-    if axes:
-        if array.ndim == len(axes) - 1 and axes[-1] == "frames":  # MATLAB drops a last axis of length 1
-            array = array[..., None]
-        if array.ndim != len(axes):
-            raise SkeljaxError(f"the shape {array.shape} does not have the {len(axes)} axes of --axes")
-        array = array.transpose([axes.index(axis) for axis in _AXES if axis in axes])
-    elif array.ndim == 2:
-        array, reading = unflatten(array[:, options.leading_columns or 0 :], layout, options)
-    recording = from_array(array, require_layout(layout, *array.shape[-2:-1]), options=options)
-    return dataclasses.replace(recording, read_as=reading)
+def _while_open(handle: Handle, opener: Callable[..., contextlib.AbstractContextManager[Arrays]]) -> Parsed:
+    """A data set is read as its clips are asked for, so its file stays open until the last."""
+    with contextlib.ExitStack() as stack:
+        arrays = stack.enter_context(opener(stack.enter_context(handle.open())))
+        if any(key.startswith("df_with_missing/") for key in arrays):
+            raise SkeljaxError("DeepLabCut's .h5 names its columns in a pickle; use the .csv that it writes too")
+        is_sleap = {"tracks", "node_names", "point_scores"} <= arrays.keys()
+        parsed = _sleap(arrays, handle) if is_sleap else from_arrays(arrays, handle)
+        return parsed if isinstance(parsed, Recording) else _then_close(parsed, stack.pop_all())
 
 
-def choose_key(candidates: list[str], named: Mapping[str, Any], options: ReadOptions) -> str:
-    """The key of the joints: the one in the options, or the only one that could hold them."""
-    if options.array_key in named:
-        return str(options.array_key)
-    if options.array_key is None and len(candidates) == 1:
-        return candidates[0]
-    if not candidates:
-        raise SkeljaxError("the file holds no array of numbers that could be joints")
-    raise SkeljaxError(
-        f"say which array holds the joints: --array_key is one of {', '.join(map(repr, candidates[:8]))}"
-    )
+def _then_close(clips: Iterator[Recording | Skipped], stack: contextlib.ExitStack) -> Iterator[Recording | Skipped]:
+    with stack:
+        yield from clips
 
 
-def with_stated(recording: Recording, named: Mapping[str, Any]) -> Recording:
-    """Takes the rate and the label from the keys `fps` and `label`, where there are such."""
-    fps, label = (_scalar(named.get(key)) for key in ("fps", "label"))
-    if fps is not None and not (isinstance(fps, int | float) and SLOWEST <= fps <= FASTEST):
-        raise SkeljaxError(f"its fps, {fps!r:.20}, is not a frame rate")
-    info = ClipInfo(label="" if label is None else str(label).strip().removesuffix(".0"))
-    return dataclasses.replace(recording, fps=float(fps or recording.fps), info=info)
+def _sleap(arrays: Arrays, handle: Handle) -> Recording:
+    """Its analysis file has (tracks, 2, nodes, frames) in pixels, and no score for a point that a person placed."""
+    values = np.concatenate([arrays["tracks"].read(), arrays["point_scores"].read()[:, None]], 1).transpose(3, 0, 2, 1)
+    recording = from_named_joints(texts(arrays["node_names"].read()), values, "xyc", handle.options)
+    ids = np.broadcast_to(np.arange(values.shape[1]), values.shape[:2])
+    return dataclasses.replace(recording, ids=ids, read_as="SLEAP: tracks and point_scores")
 
 
-def _from_named(arrays: Mapping[str, Any], layout: Layout | None, options: ReadOptions) -> Recording:
-    tables = [key for key, array in arrays.items() if np.ndim(array) >= 2 and np.size(array) > 1]
-    key = choose_key([key for key in tables if arrays[key].ndim > 2] or tables, arrays, options)
-    return with_stated(arrange(arrays[key], layout, options), arrays)
+def _read_labels(file: File, files: Files) -> dict[str, np.ndarray]:
+    """`labels`, and `names` where there are such."""
+    check_size(file.size, MAX_LABEL_BYTES)
+    if file.suffix in (".txt", ".csv"):
+        lines = [line.strip(' "') for line in files.read(file).decode("utf-8-sig", "replace").splitlines()]
+        lines = [re.sub(r"\.0*(e\+00)?$", "", line) for line in lines if line]  # as `np.savetxt` writes 0 to 9
+        return {"labels": as_array(lines[lines[:1] in (["label"], ["labels"], ["class"]) :])}
+    with readable("file of labels"), files.open(file) as stream:
+        if file.suffix == ".npy" and not read_npy_header(stream)[2].hasobject:
+            return {"labels": open_npy(lambda: files.open(file)).read()}
+        contents = load_pickle(stream)
+        if isinstance(contents, list | tuple) and len(contents) == 2 and as_array(contents[0]).ndim:
+            return {"names": as_array(contents[0]), "labels": as_array(contents[1])}
+        return {"labels": as_array(contents)}
 
 
-def _scalar(value: Any) -> str | float | None:
-    value = value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
-    return value if isinstance(value, str | int | float) else None
+def _has_depth(clips: Stored) -> bool:
+    """Whether the first clip's third channel cannot be a score, as it is for OpenPose's 25 joints."""
+    return any(clip[2].min() < 0 or clip[2].max() > 1.5 for clip in itertools.islice(clips.along(0), 1))
+
+
+def _as_stgcn(handle: Handle, arrays: Arrays) -> Handle:
+    """ST-GCN has NTU's joints, or those of Kinetics-skeleton: fractions of the image from its middle, and a score."""
+    if re.search("bone|motion", handle.file.name):
+        raise SkeljaxError("it holds bones or motions, which are made from the joints; use the file of joints")
+    shape, layout, options = arrays["joints"].shape, handle.layout, handle.options
+    if len(shape) != 5 or options.layout is not None:
+        return handle
+    is_ntu = any(map(ntu_info, texts(arrays["names"].read()[:1])))
+    if (shape[1], shape[3]) == (3, 25) and (is_ntu or (layout is None and _has_depth(arrays["joints"]))):
+        layout = builtin_layouts()["kinect_v2"]
+    elif (shape[1], shape[3]) == (3, 18) and (layout is None or len(layout.joints) != 18):
+        layout = builtin_layouts()["openpose_18"]
+    if layout == builtin_layouts()["openpose_18"]:
+        options = dataclasses.replace(options, image_size=options.image_size or KINETICS_IMAGE)
+    return dataclasses.replace(handle, layout=layout, options=options)

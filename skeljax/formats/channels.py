@@ -78,7 +78,7 @@ def _are_fractions(values: Real[np.ndarray, "frames *bodies joints channels"], l
     points = points if len(points) else _given(values)
     xy = points[:, [layout.channels.index("x"), layout.channels.index("y")]]
     inside = np.abs(xy) < 2 if layout.dimensions == 2 else np.abs(xy - 0.5) < 0.75
-    return np.count_nonzero(inside) >= 0.9 * inside.size
+    return bool(np.count_nonzero(inside) >= 0.9 * inside.size)
 
 
 def _is_confidence(values: Real[np.ndarray, "frames slots joints 3"], layout: Layout, options: ReadOptions) -> bool:
@@ -103,7 +103,7 @@ def _is_depth(values: Real[np.ndarray, "frames slots joints 3"]) -> bool:
     points = _given(values)
     third = points[:, 2]
     is_far = (third > _MOST_CONFIDENCE) & (third % 1 != 0) & (points[:, :2].min(1) < 0)  # whole numbers are levels
-    return np.count_nonzero(((third < -0.01) & (third != -1)) | is_far) > 0.2 * len(points)
+    return bool(np.count_nonzero(((third < -0.01) & (third != -1)) | is_far) > 0.2 * len(points))
 
 
 def _contradiction(layout: Layout, meaning: str, channels: str) -> str:

@@ -1,4 +1,4 @@
-"""What the file names of NTU RGB+D and NW-UCLA say."""
+"""What is known of public data sets: their classes, and what their file names say."""
 
 import re
 from pathlib import Path
@@ -19,6 +19,8 @@ UCLA_CLASSES = (
     "carry",
 )
 CLASSES = {"ntu": NTU_CLASSES, "nw-ucla": UCLA_CLASSES}
+UCLA_FPS = 15  # an estimate from how fast its people walk, since its makers state no rate
+KINETICS_IMAGE = "340x256"  # the makers of Kinetics-skeleton resized every video to this
 
 _NTU = re.compile(r"S(\d{3})C(\d{3})P(\d{3})R(\d{3})A(\d{3})(?=$|[._])", re.IGNORECASE)
 _UCLA = re.compile(r"(a\d\d_s(\d\d)_e\d\d)_v(\d\d)")

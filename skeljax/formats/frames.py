@@ -17,6 +17,8 @@ from skeljax.skeleton import Layout
 from skeljax.skeleton.recording import Recording
 
 _EXAMPLE = '{"time": 0.5, "bodies": [{"id": 1, "joints": [[x, y, z], ...]}]}'
+_LONGEST_STRIDE = 30  # of a tool that looks at every so many frames
+_LATEST_START = 10_000  # a larger first number does not count from the video's start
 _CONFIDENCES = ("confidence", "visibility", "score", "conf", "c", "v")
 
 
@@ -89,6 +91,24 @@ def into_frames(
     frames = np.full(shape, empty, items.dtype)
     frames[np.arange(slots) < np.array(counts)[:, None]] = items
     return frames
+
+
+def frame_places(numbers: Sequence[int], first: int) -> tuple[list[int], int]:
+    """Where frames with these rising numbers lie in a recording, and how many of the video's frames each stands for.
+
+    A number that is left out is a frame with no one, and a tool counts from `first`. Numbers that are too far apart
+    for that, such as times, only give the order.
+
+    >>> frame_places([2, 3, 5], first=1), frame_places([0, 5, 10, 20], first=0)
+    (([1, 2, 4], 1), ([0, 1, 2, 4], 5))
+    """
+    steps = np.diff(np.array(numbers, np.int64))
+    if len(steps) > 1 and steps.min() > _LONGEST_STRIDE:
+        return list(range(len(numbers))), 1
+    stride = max(int(np.gcd.reduce(steps)), 1) if len(steps) > 2 else 1
+    start = min(first, numbers[0]) if len(steps) and numbers[0] < _LATEST_START else numbers[0]
+    check_shape((numbers[-1] - start) // stride + 1)
+    return [(number - start) // stride for number in numbers], stride
 
 
 def body_ids(ids: list[Hashable]) -> Shaped[np.ndarray, " bodies"] | None:

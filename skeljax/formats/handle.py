@@ -1,10 +1,11 @@
 """What a parser is handed, and what it gives back."""
 
-from collections.abc import Callable, Iterator
+import importlib.util
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
-from skeljax.errors import Skipped
+from skeljax.errors import SkeljaxError, Skipped
 from skeljax.formats.files import File, Files
 from skeljax.formats.options import ReadOptions
 from skeljax.skeleton import Layout
@@ -43,6 +44,7 @@ Parsed = Recording | Iterator[Recording | Skipped]
 Parser = Callable[[Handle], Parsed]
 
 
-def from_bytes(parse: Callable[[bytes, Layout | None, ReadOptions], Parsed]) -> Parser:
-    """The parser for a format that needs only a file's bytes, the layout and the options."""
-    return lambda handle: parse(handle.read(), handle.layout, handle.options)
+def require_modules(modules: Sequence[str], extra: str, kind: str) -> None:
+    """Says which extra to install, if one of the modules that read a `kind` of file is absent."""
+    if not all(map(importlib.util.find_spec, modules)):
+        raise SkeljaxError(f"{kind} files need an extra: pip install 'skeljax[{extra}]'")

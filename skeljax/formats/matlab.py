@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skeljax.errors import SkeljaxError, readable
+from skeljax.errors import readable
 from skeljax.limits import MAX_BYTES, check_size
 
 # Codes from MathWorks' MAT-File Format, level 5.
@@ -17,15 +17,20 @@ _PLAIN_CLASSES = {4, *range(6, 16)}  # text and numbers
 _COMPLEX = 0x800
 
 
+def is_hdf5(head: bytes) -> bool:
+    """Whether a file that begins with these 128 bytes is of version 7.3, which is HDF5 behind MATLAB's header."""
+    return head.startswith(b"MATLAB") and head[124:128] in (b"\x00\x02IM", b"\x02\x00MI")
+
+
 def load_matlab(data: bytes) -> dict[str, np.ndarray]:
+    """The variables of a file of a version before 7.3, by their names."""
     from scipy.io import matlab  # slow to import
 
     with readable(".mat file"):
         version = matlab.matfile_version(io.BytesIO(data))[0]
-        if version == 2:
-            raise SkeljaxError("MATLAB's v7.3 format is not read; save the file with -v7")
         arrays = matlab.loadmat(io.BytesIO(_plain_variables(data) if version == 1 else data))
-    return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray)}
+    # SciPy adds entries of its own, such as `__function_workspace__`. No name of MATLAB's begins so.
+    return {name: array for name, array in arrays.items() if isinstance(array, np.ndarray) and name[:1] != "_"}
 
 
 def _plain_variables(data: bytes) -> bytes:

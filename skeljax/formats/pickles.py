@@ -1,72 +1,79 @@
-"""The pickles of pyskl and MMAction2, each a whole data set. No code that a file names is run."""
+"""Pickles: the data sets of pyskl and MMAction2, one of their annotations, or plain arrays."""
 
 import dataclasses
 import logging
-import math
-import pickle
-import pickletools
 import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from skeljax.errors import SkeljaxError, Skipped, readable
+from skeljax.formats.contents import from_arrays
 from skeljax.formats.corpora import ntu_info
-from skeljax.formats.handle import Handle
-from skeljax.formats.options import ReadOptions
+from skeljax.formats.handle import Handle, Parsed
+from skeljax.formats.stored import Stored
+from skeljax.formats.unpickling import as_array, load_pickle, unwrapped
 from skeljax.formats.values import from_array, require_layout
+from skeljax.limits import MAX_CLIPS, check_count
 from skeljax.names import SPLITS
-from skeljax.skeleton import ClipInfo, Layout, load_layout
+from skeljax.skeleton import ClipInfo, load_layout
 from skeljax.skeleton.clip import merge
 from skeljax.skeleton.recording import Recording
 
 logger = logging.getLogger(__name__)
 
 
-def parse_pickle(handle: Handle) -> Iterator[Recording | Skipped]:
-    layout, options = handle.layout, handle.options
-    with readable("pyskl pickle"), handle.open() as stream:
-        _check_claims(stream)
-        contents = _Unpickler(stream, encoding="latin1").load()
-        annotations = contents.get("annotations") if isinstance(contents, dict) else contents
-        if not isinstance(annotations, list) or not annotations:
-            raise SkeljaxError("not a pyskl pickle: it has no list of annotations")
-        splits = _splits(contents.get("split") or {}, options.pickle_split) if isinstance(contents, dict) else {}
+def parse_pickle(handle: Handle) -> Parsed:
+    """The clips of a list of annotations, the clip of one annotation, or what arrays hold as in a `.npz` file."""
+    with readable("pickle"), handle.open() as stream:
+        contents = load_pickle(stream)
+        named = contents if isinstance(contents, dict) else {}
+        if "keypoint" in named:
+            return _recording(named, ClipInfo(), handle)
+        annotations = named.get("annotations", contents)
+        if isinstance(annotations, list) and any(isinstance(item, dict) for item in annotations):
+            check_count(len(annotations), MAX_CLIPS, "clips")
+            return _clips(annotations, _splits(named.get("split") or {}, handle.options.pickle_split), handle)
+        arrays = {str(key): Stored.of(as_array(value)) for key, value in (named or {"joints": contents}).items()}
+    if not any(len(array.shape) > 1 for array in arrays.values()):
+        raise SkeljaxError("the pickle holds neither pyskl's annotations nor an array of joints")
+    return from_arrays(arrays, handle)
+
+
+def _clips(annotations: list[Any], splits: dict[str, str], handle: Handle) -> Iterator[Recording | Skipped]:
     for index, annotation in enumerate(annotations):
         name = f"annotation {index}"
         try:
             with readable("annotation"):
-                stated = annotation.get("frame_dir") or annotation.get("filename")
-                name = stated if isinstance(stated, str) else name
-                recording = _recording(annotation, ClipInfo(name, split=splits.get(name, "")), layout, options)
+                name = _name(annotation) or name
+                recording = _recording(annotation, ClipInfo(name, split=splits.get(name, "")), handle)
             yield recording
         except SkeljaxError as error:
             yield Skipped(name, str(error))
 
 
-def _check_claims(stream: IO[bytes]) -> None:
-    """Unpickling would first make room for any length or memo index that a damaged file claims."""
-    for count, (opcode, argument, _) in enumerate(pickletools.genops(stream)):
-        if opcode.name in ("PUT", "LONG_BINPUT") and int(argument or 0) > count:
-            raise ValueError("a memo index is out of range")
-    stream.seek(0)
+def _name(annotation: dict[str, Any]) -> str:
+    stated = annotation.get("frame_dir") or annotation.get("filename")
+    return stated if isinstance(stated, str) else ""
 
 
-def _recording(annotation: dict[str, Any], info: ClipInfo, layout: Layout | None, options: ReadOptions) -> Recording:
-    keypoints, ntu = _unwrapped(annotation.get("keypoint")), ntu_info(info.name)
+def _recording(annotation: dict[str, Any], info: ClipInfo, handle: Handle) -> Recording:
+    keypoints, scores = unwrapped(annotation.get("keypoint")), unwrapped(annotation.get("keypoint_score"))
     if not isinstance(keypoints, np.ndarray) or keypoints.ndim != 4:
         raise SkeljaxError("its keypoint is not an array of (bodies, frames, joints, channels)")
-    keypoints = np.swapaxes(keypoints, 0, 1)
-    if options.layout is None and keypoints.shape[2:] == (25, 3) and ntu:
+    layout, ntu = handle.layout, ntu_info(_name(annotation))
+    if handle.options.layout is None and keypoints.shape[2:] == (25, 3) and ntu:
         layout = load_layout("kinect_v2")
-    elif options.layout is None and keypoints.shape[2:] == (17, 2) and "keypoint_score" in annotation:
+    elif handle.options.layout is None and keypoints.shape[2:] == (17, 2) and scores is not None:
         layout = load_layout("coco")
-    recording = from_array(keypoints, require_layout(layout, keypoints.shape[2]), options=options)
-    label = _unwrapped(annotation.get("label", ""))
-    if not isinstance(label, str | int | np.integer):
+    confidence = None if scores is None else as_array(scores).swapaxes(0, 1)
+    layout = require_layout(layout, keypoints.shape[2])
+    recording = from_array(keypoints.swapaxes(0, 1), layout, options=handle.options, confidence=confidence)
+    label = unwrapped(annotation.get("label", ""))
+    if not isinstance(label, str | int):
         raise SkeljaxError("its label is neither a whole number nor text")
-    info = merge(ntu or info, dataclasses.replace(info, label=str(label)))
+    info = merge(ntu or info, dataclasses.replace(info, label="" if label == -1 else str(label)))
     return dataclasses.replace(recording, info=info, corpus="ntu" if ntu else "", read_as="pyskl pickle: keypoint")
 
 
@@ -77,7 +84,8 @@ def _splits(lists: dict[str, list[str]], chosen: str | None) -> dict[str, str]:
         if side := re.search("|".join(sorted(SPLITS, reverse=True)), key):
             families.setdefault(key.replace(side[0], "").strip("_-"), {})[SPLITS[side[0]]] = names
     if chosen is not None and chosen not in families:
-        raise SkeljaxError(f"it has no split {chosen!r}; --pickle_split is one of {', '.join(map(repr, families))}")
+        flags = " or ".join(f"--pickle_split={family}" for family in families if family)
+        raise SkeljaxError(f"it has no split {chosen!r}; " + (f"give {flags}" if flags else "leave out --pickle_split"))
     if chosen is None and len(families) != 1:
         if families:
             logger.info("The pickle has the splits %s; --pickle_split makes one the given split", ", ".join(families))
@@ -86,60 +94,3 @@ def _splits(lists: dict[str, list[str]], chosen: str | None) -> dict[str, str]:
     if "test" not in sides:  # pyskl tests on what it calls val
         sides["test"] = sides.pop("validation", [])
     return {name: side for side in ("train", "validation", "test") for name in sides.get(side, [])}
-
-
-class _Dtype:
-    """Stands in for `np.dtype`, whose own unpickling would let a file make pointers out of bytes."""
-
-    def __init__(self, code: str, *_: object) -> None:
-        self.code, self.order = code, "="
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.order = state[1]
-
-    def array(self, data: bytes | str, shape: tuple[int, ...], order: str = "C") -> np.ndarray | None:
-        """None for anything but numbers and text."""
-        if not re.fullmatch(r"[<>=|][fiubU]\d{1,4}", self.order + self.code):
-            return None
-        buffer = data.encode("latin1") if isinstance(data, str) else data
-        values = np.frombuffer(buffer, self.order + self.code, math.prod(shape))
-        return values.reshape(shape, order="F" if order == "F" else "C")
-
-
-class _Array:
-    """Stands in for an array, which a pickle first makes empty and then fills."""
-
-    def __init__(self, *_: object) -> None:
-        self.values: np.ndarray | None = None
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        shape, dtype, fortran, data = state[-4:]
-        self.values = dtype.array(data, shape, "F" if fortran else "C")
-
-
-def _unwrapped(value: Any) -> Any:
-    value = value.values if isinstance(value, _Array) else value
-    return value.item() if isinstance(value, np.ndarray) and value.shape in ((), (1,)) else value
-
-
-def _from_buffer(data: bytes, dtype: _Dtype, shape: tuple[int, ...], order: str, axes: Any = None) -> np.ndarray | None:
-    values = dtype.array(data, shape, order)
-    return values if axes is None or values is None else values.transpose(axes)
-
-
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        # New functions each time, since a pickle can set attributes on what it is given.
-        allowed: dict[str, Any] = {
-            "numpy.dtype": lambda *arguments: _Dtype(*arguments),
-            "numpy.ndarray": None,
-            "numpy.core.multiarray._reconstruct": lambda *_: _Array(),
-            "numpy.core.multiarray.scalar": lambda dtype, data: _unwrapped(dtype.array(data, ())),
-            "numpy.core.numeric._frombuffer": lambda *arguments: _from_buffer(*arguments),
-            "_codecs.encode": lambda text, _: text.encode("latin1"),
-            "__builtin__.bytes": lambda: b"",
-            "collections.OrderedDict": lambda: {},
-        }
-        if (full_name := f"{module.replace('._core', '.core')}.{name}") not in allowed:
-            raise SkeljaxError(f"the pickle asks for {full_name[:60]!r}; only lists, dicts and arrays are loaded")
-        return allowed[full_name]

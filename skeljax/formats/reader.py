@@ -1,24 +1,27 @@
 """The table of formats, and reading any file by it. A new format is one module and one row of `FORMATS`."""
 
 import dataclasses
-import importlib.util
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from skeljax.errors import SkeljaxError, Skipped, readable
-from skeljax.formats.arrays import parse_mat, parse_npy, parse_npz
+from skeljax.formats.arrays import parse_hdf5, parse_mat, parse_npy, parse_npz
+from skeljax.formats.bvh import parse_bvh
 from skeljax.formats.corpora import ntu_info
 from skeljax.formats.documents import parse_json, parse_json_lines
 from skeljax.formats.files import File, Files
-from skeljax.formats.handle import Handle, Parsed, Parser, from_bytes
+from skeljax.formats.frame_files import is_array_frame, is_openpose_frame, parse_array_frames, parse_openpose_frames
+from skeljax.formats.handle import Handle, Parsed, Parser, require_modules
+from skeljax.formats.markers import parse_c3d
 from skeljax.formats.ntu import parse_skeleton
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.pickles import parse_pickle
 from skeljax.formats.tables.text import parse_text
 from skeljax.formats.tables.workbook import parse_workbook
+from skeljax.formats.tables.yolo import is_yolo_text
 from skeljax.formats.video import MAX_VIDEO_BYTES, VIDEO_SUFFIXES, parse_video
-from skeljax.limits import MAX_BYTES, MAX_DATA_SET_BYTES, check_size
+from skeljax.limits import MAX_BYTES, MAX_DATA_SET_BYTES, MAX_PICKLE_BYTES, check_size
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.recording import Recording
 
@@ -34,6 +37,7 @@ class Format(NamedTuple):
         extra: The name of that extra.
         states_layout: Whether every such file does, so that no option changes how its joints are read.
         data_sets: Whether one file may hold a whole data set.
+        is_frame: For a format with a numbered file for each frame: whether a file that begins with these bytes is one.
     """
 
     suffixes: tuple[str, ...]
@@ -43,23 +47,31 @@ class Format(NamedTuple):
     extra: str = "formats"
     states_layout: bool = False
     data_sets: bool = False
+    is_frame: Callable[[bytes], bool] | None = None
 
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
-PICKLE_SUFFIXES = (".pkl", ".pickle")
 FORMATS = (
     Format((".skeleton",), lambda handle: parse_skeleton(handle.read()), states_layout=True),
     Format((*TABLE_SUFFIXES, ".trc"), parse_text),
     Format((".xlsx", ".xlsm"), parse_workbook, needs=("python_calamine",)),
-    Format((".json",), from_bytes(parse_json)),
-    Format((".jsonl",), from_bytes(parse_json_lines)),
-    Format((".npy",), from_bytes(parse_npy)),
-    Format((".npz",), from_bytes(parse_npz)),
-    Format((".mat",), from_bytes(parse_mat)),
-    Format(PICKLE_SUFFIXES, parse_pickle, MAX_DATA_SET_BYTES, data_sets=True),
+    Format((".json",), parse_json),
+    Format((".jsonl",), parse_json_lines),
+    Format((".npy",), parse_npy, MAX_DATA_SET_BYTES, data_sets=True),
+    Format((".npz",), parse_npz, MAX_DATA_SET_BYTES, data_sets=True),
+    Format((".mat",), parse_mat, MAX_DATA_SET_BYTES, data_sets=True),
+    Format((".h5", ".hdf5"), parse_hdf5, MAX_DATA_SET_BYTES, needs=("h5py",), data_sets=True),
+    Format((".pkl", ".pickle"), parse_pickle, MAX_PICKLE_BYTES, data_sets=True),
+    Format((".bvh",), parse_bvh, states_layout=True),
+    Format((".c3d",), parse_c3d, needs=("c3d",), states_layout=True),
+    Format((".json",), parse_openpose_frames, is_frame=is_openpose_frame),
+    Format((".npy",), parse_array_frames, is_frame=is_array_frame),
+    Format((".txt",), parse_text, is_frame=is_yolo_text),
     Format(VIDEO_SUFFIXES, parse_video, MAX_VIDEO_BYTES, states_layout=True),
 )
-_BY_SUFFIX = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
+_BY_SUFFIX = {suffix: kind for kind in FORMATS if not kind.is_frame for suffix in kind.suffixes}
+FRAME_TESTS = {suffix: kind.is_frame for kind in FORMATS if kind.is_frame for suffix in kind.suffixes}
+_FRAMES_BY_SUFFIX = {suffix: kind for kind in FORMATS if kind.is_frame for suffix in kind.suffixes}
 SUFFIXES = tuple(_BY_SUFFIX)
 
 _WORKER_BYTES = 16 * 2**20
@@ -72,7 +84,8 @@ def states_layout(file: File) -> bool:
 
 def suits_workers(file: File) -> bool:
     """False for what may be a large data set, which a worker process would hold twice and send back at once."""
-    return file.size < _WORKER_BYTES or file.suffix not in _BY_SUFFIX or not _BY_SUFFIX[file.suffix].data_sets
+    kind = None if file.frames else _BY_SUFFIX.get(file.suffix)
+    return file.size < _WORKER_BYTES or kind is None or not kind.data_sets
 
 
 @dataclass(frozen=True)
@@ -118,10 +131,9 @@ class Reader:
         return first
 
     def _parse(self, file: File, files: Files) -> Parsed:
-        if (kind := _BY_SUFFIX.get(file.suffix)) is None:
+        if (kind := (_FRAMES_BY_SUFFIX if file.frames else _BY_SUFFIX).get(file.suffix)) is None:
             raise SkeljaxError(f"not a file of recordings; those end in {', '.join(SUFFIXES)}")
-        if not all(map(importlib.util.find_spec, kind.needs)):
-            raise SkeljaxError(f"{file.suffix} files need an extra: pip install 'skeljax[{kind.extra}]'")
+        require_modules(kind.needs, kind.extra, file.suffix)
         check_size(file.size, kind.max_bytes)
         if not file.size:
             raise SkeljaxError("the file is empty")

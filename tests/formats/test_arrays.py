@@ -1,9 +1,7 @@
-import contextlib
-import io
+import gzip
 import json
 import os
 import pickle
-import types
 
 import numpy as np
 import pytest
@@ -13,69 +11,31 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.arrays import parse_mat, parse_npy, parse_npz
-from skeljax.formats.documents import parse_json, parse_json_lines
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.pickles import parse_pickle
 from skeljax.formats.values import from_array
 from skeljax.skeleton import load_layout
 from skeljax.sources.opening import open_data, read, read_recording
+from tests.formats.writers import WRITERS, parse, written
 from tests.people import KINECT, noise, person, save
 
 OPTIONS = ReadOptions(layout="kinect_v2")
 JOINTS = person(5)
 
 
-def written(write):
-    stream = io.BytesIO()
-    write(stream)
-    return stream.getvalue()
-
-
-def in_memory(data, layout, options):
-    return types.SimpleNamespace(open=lambda: io.BytesIO(data), layout=layout, options=options)
-
-
-def pyskl(joints, protocol=4):
-    return pickle.dumps([{"frame_dir": "a", "label": np.int64(3), "keypoint": joints.swapaxes(0, 1)}], protocol)
-
-
-FORMATS = {
-    "npy": (lambda joints: written(lambda file: np.save(file, joints)), parse_npy),
-    "npz": (lambda joints: written(lambda file: np.savez_compressed(file, pose=joints, id=[1, 2])), parse_npz),
-    "mat": (lambda joints: written(lambda file: scipy.io.savemat(file, {"pose": joints, "by": "me"})), parse_mat),
-    "json": (lambda joints: json.dumps({"pose": joints.tolist()}).encode(), parse_json),
-    "jsonl": (
-        lambda joints: "\n".join(json.dumps({"bodies": [{"joints": b} for b in f]}) for f in joints.tolist()).encode(),
-        parse_json_lines,
-    ),
-    "pkl": (pyskl, lambda data, *rest: list(parse_pickle(in_memory(data, *rest))).pop()),
-}
-
-
-@pytest.mark.parametrize("kind", FORMATS)
-@given(frames=st.integers(1, 4), bodies=st.integers(1, 3))
-def test_any_shape_comes_back(kind, frames, bodies):
-    write, parse = FORMATS[kind]
+@pytest.mark.parametrize("name", WRITERS)
+@given(frames=st.integers(1, 4), bodies=st.integers(1, 3), compressed=st.booleans())
+def test_any_shape_comes_back(name, frames, bodies, compressed):
     joints = noise(frames, bodies, 25, 3)
-    assert_array_equal(parse(write(joints), KINECT, OPTIONS).joints, joints)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("kind", FORMATS)
-@given(at=st.integers(0, 400), patch=st.binary(max_size=3), cut=st.booleans())
-def test_damage_raises_nothing_else(kind, at, patch, cut):
-    write, parse = FORMATS[kind]
-    data = write(noise(2, 1, 25, 3))
-    with contextlib.suppress(SkeljaxError):
-        assert parse(data[:at] + patch + (b"" if cut else data[at + len(patch) :]), KINECT, OPTIONS) is not None
+    data = WRITERS[name](joints)
+    (recording,) = parse(name + ".gz" * compressed, gzip.compress(data) if compressed else data, layout="kinect_v2")
+    assert_array_equal(recording.joints, joints)
 
 
 @pytest.mark.parametrize("compressed", [False, True])
 def test_matlab_files_with_other_variables(compressed):
     variables = {"notes": {"by": "me"}, "pose": JOINTS, "label": "wave", "fps": 12, "phase": 1j}
     data = written(lambda file: scipy.io.savemat(file, variables, do_compression=compressed))
-    recording = parse_mat(data, KINECT, OPTIONS)
+    (recording,) = parse("a.mat", data, layout="kinect_v2")
     assert_array_equal(recording.joints[:, 0], JOINTS)
     assert (recording.info.label, recording.fps) == ("wave", 12)
 
@@ -84,12 +44,12 @@ def test_a_type_that_would_crash_scipy_is_refused():
     data = written(lambda file: scipy.io.savemat(file, {"pose": JOINTS}))
     at = data.index(b"pose") + 4
     with pytest.raises(SkeljaxError, match="damaged"):
-        parse_mat(data[:at] + b"\xee" + data[at + 1 :], KINECT, OPTIONS)
+        parse("a.mat", data[:at] + b"\xee" + data[at + 1 :], layout="kinect_v2")
 
 
 def test_key_axes_rate_and_label(tmp_path):
     np.savez(tmp_path / "a.npz", world=JOINTS.transpose(1, 2, 0), pixels=noise(25, 2, 5), fps=15, label="wave")
-    with pytest.raises(SkeljaxError, match="--array_key is one of 'world', 'pixels'"):
+    with pytest.raises(SkeljaxError, match="--array_key=world or --array_key=pixels"):
         read(tmp_path / "a.npz", OPTIONS)
     clip = read(tmp_path / "a.npz", ReadOptions("kinect_v2", array_key="world", axes=("joints", "channels", "frames")))
     assert_array_equal(clip.joints[:, 0], JOINTS)
