@@ -190,7 +190,8 @@ def _irregular_poses(
         raise SkeljaxError("the bodies differ in their number of joints")
     values = numeric(rows).reshape(len(bodies), -1, len(keys))
     poses = values[..., [keys.index(channel) if channel in axes else -1 for channel in layout.channels.rstrip("c")]]
-    return poses, values[..., -1] if sure else None
+    is_unused = "c" not in layout.channels and not (values[..., -1] > 0).any()  # MediaPipe's hands have visibility 0
+    return poses, None if sure is None or is_unused else values[..., -1]
 
 
 def _stamps(frames: Sequence[Any], options: ReadOptions) -> Float[np.ndarray, " frames"] | None:

@@ -207,7 +207,10 @@ def _keep_origin(
         missing[frames, joint] = False
 
 
-def _confidence(stated: np.ndarray, shape: tuple[int, ...]) -> Float[np.ndarray, "frames slots joints"]:
+def _confidence(stated: np.ndarray, shape: tuple[int, ...]) -> Float[np.ndarray, "frames slots joints"] | None:
+    """A source that writes 0 for every joint of every frame has no confidence."""
     if stated.shape not in (shape, (shape[0], shape[2]) if shape[1] == 1 else shape):
         raise SkeljaxError(f"the confidence is {stated.shape}, and the joints need {shape}")
+    if len(stated) > 1 and np.fmax.reduce(stated, None) == 0:
+        return None
     return np.fmax(np.fmin(stated.reshape(shape), 1), 0).astype(np.float32)  # NaN, for not stated, becomes 1

@@ -150,7 +150,10 @@ def azure(values, step=66_667):
 
 def kinetics(values, label="waving"):
     data = [
-        {"frame_index": index, "skeleton": [{"pose": p[:, :2].ravel().tolist(), "score": p[:, 2].tolist()} for p in frame]}
+        {
+            "frame_index": index,
+            "skeleton": [{"pose": p[:, :2].ravel().tolist(), "score": p[:, 2].tolist()} for p in frame],
+        }
         for index, frame in enumerate(values, 1)
     ]
     return json.dumps({"data": data, "label": label, "label_index": 3})
