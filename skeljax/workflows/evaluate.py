@@ -60,7 +60,7 @@ def evaluate(
         dataset = data if isinstance(data, Dataset) else recognizer.inputs.open(data)
         dataset = _respelled(dataset, recognizer.classes)
         keep = request["settings"]["keep_duplicates"] if keep_duplicates is None else keep_duplicates
-        test, metrics = _unseen_clips(folder, dataset, recognizer.classes, keep)
+        test, metrics = unseen_clips(folder, dataset, recognizer.classes, keep)
     if not set(test.column("label")) & set(recognizer.classes):
         raise SkeljaxError(
             f"none of the data's labels, such as {test.infos[0].label!r}, is one of the run's, "
@@ -119,7 +119,7 @@ def _is_unchanged(folder: RunFolder, dataset: Dataset, found: list[tuple[Row, in
     return [side == "test" for side in load_lineage(folder).past_sides(clips, sketch(clips))]
 
 
-def _unseen_clips(
+def unseen_clips(
     folder: RunFolder, dataset: Dataset, classes: Sequence[str], keep_duplicates: bool
 ) -> tuple[Dataset, dict[str, Any]]:
     """The labelled clips that can test the run, and the entries of the metrics that describe them."""

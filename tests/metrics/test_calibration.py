@@ -17,3 +17,7 @@ def test_the_temperature_undoes_a_scaling_of_true_logits(factor):
 def test_a_few_right_answers_do_not_make_it_certain():
     logits = np.tile([3.0, 0], (8, 1))
     assert softmax(logits, fit_temperature(logits, np.zeros(8, int)))[0, 0] == pytest.approx(0.9, abs=1e-4)
+
+
+def test_two_clips_calibrate_nothing():
+    assert fit_temperature(np.tile([3.0, 0], (2, 1)), np.arange(2)) == 1

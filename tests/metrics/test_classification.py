@@ -84,3 +84,11 @@ def test_the_interval_covers_the_accuracy_of_a_population_whose_people_differ(su
     samples = (rng.random(len(who)) < rng.beta(4, 1, subjects)[who] for _ in range(400))
     intervals = [accuracy_interval(correct, who.astype(str)) for correct in samples]
     assert np.mean([low <= 0.8 <= high for low, high in intervals]) > 0.92
+
+
+def test_the_scores_of_many_classes_grow_with_their_number_and_not_its_square():
+    labels = np.arange(1000)
+    scores = scored(labels, np.eye(1000)[labels // 2 * 2])
+    assert scores["confusion"] is None
+    assert scores["confusion_cells"] == [[label, label // 2 * 2, 1] for label in range(1000)]
+    assert len(json.dumps(scores)) < 150 * 1000

@@ -144,7 +144,8 @@ def test_evaluating_on_other_data_leaves_out_what_was_learnt(run_of, recordings)
     metrics = skeljax.evaluate(run_of("paper"), recordings)
     assert (metrics["test"]["clips"], metrics["duplicates_dropped"]) == (9, 36)
     assert skeljax.evaluate(run_of("paper"), recordings, keep_duplicates=True)["test"]["clips"] == 45
-    assert skeljax.evaluate(run_of("paper"), fuse=True)["test"]["clips"] == 3
+    fused = skeljax.evaluate(run_of("paper"), fuse=True)["test"]
+    assert (fused["clips"], list(fused["by_view"])) == (3, ["1+2+3"])
 
 
 @pytest.mark.parametrize("freeze", [True, False])
