@@ -36,10 +36,17 @@ def describe_sources(run: RunFolder, paths: Sequence[Path], reading: ReadOptions
     }
 
 
-def own_data(run: RunFolder) -> Iterator[Dataset | SkeljaxError]:
-    """The run's data, or why it cannot be read, from each place that exists: beside the run, and where it was."""
+def own_data(run: RunFolder, pose_model: str | None = None) -> Iterator[Dataset | SkeljaxError]:
+    """The run's data, or why it cannot be read, from each place that exists: beside the run, and where it was.
+
+    Videos are read with `pose_model`, or else with the run's if it is still there.
+    """
     request = run.request()
     sources, seen = request["sources"], []
+    given = {field.name: request["settings"].get(field.name) for field in dataclasses.fields(ReadOptions)}
+    given["layout"] = sources["layout"] and Layout.from_dict(sources["layout"])
+    if pose_model or not Path(given["pose_model"] or "").exists():
+        given["pose_model"] = pose_model
     places = [(Path(), sources)]
     if beside := sources["from_run"]:
         # Data that held the run is tried last: whatever holds the run now may be a whole disk.
@@ -51,9 +58,7 @@ def own_data(run: RunFolder) -> Iterator[Dataset | SkeljaxError]:
             continue
         seen.append(paths)
         exclude = place["exclude"] and _joined(base, place["exclude"])
-        given = {field.name: request["settings"].get(field.name) for field in dataclasses.fields(ReadOptions)}
         given["exclude"] = str(exclude) if exclude and exclude.is_file() else None
-        given["layout"] = sources["layout"] and Layout.from_dict(sources["layout"])
         try:
             yield opening.open_data(paths, *from_keywords(given, ReadOptions))
         except SkeljaxError as error:

@@ -46,15 +46,16 @@ def evaluate(
     """
     folder = RunFolder.finished_at(run)
     stored, request = folder.read("metrics.json"), folder.request()
-    if data is None and (reading or keep_duplicates):
-        raise SkeljaxError(f"--{next(iter(reading), 'keep_duplicates')} is for the clips of --data, which is not given")
+    for_data = [name for name in reading if name != "pose_model"] + (["keep_duplicates"] if keep_duplicates else [])
+    if data is None and for_data:
+        raise SkeljaxError(f"--{for_data[0]} is for the clips of --data, which is not given")
     if data is None and "folds" in stored:
         if fuse:
             raise SkeljaxError("the folds' models are not kept, so --fuse needs new clips as --data")
         return stored
     recognizer = load(run, module=module, **reading)
     if data is None:
-        dataset, test = _own_test_side(folder, recognizer.card)
+        dataset, test = _own_test_side(folder, recognizer.card, reading.get("pose_model"))
         metrics = {key: stored[key] for key in _OF_ITS_SPLIT}
     else:
         dataset = data if isinstance(data, Dataset) else recognizer.inputs.open(data)
@@ -86,7 +87,7 @@ def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     return dataclasses.replace(dataset, infos=infos, classes=tuple(dict.fromkeys(respell(dataset.classes, classes))))
 
 
-def _own_test_side(folder: RunFolder, card: ModelCard) -> tuple[Dataset, Dataset]:
+def _own_test_side(folder: RunFolder, card: ModelCard, pose_model: str | None) -> tuple[Dataset, Dataset]:
     """The run's data and its test clips, from the first place that still has them all."""
     rows = read_rows(folder.path / "split.csv")
     tested = [position for position, row in enumerate(rows) if row["split"] == "test"]
@@ -95,7 +96,7 @@ def _own_test_side(folder: RunFolder, card: ModelCard) -> tuple[Dataset, Dataset
     paths = folder.request()["sources"]["paths"]
     where = f"is no longer at {', '.join(paths)}" if paths else "was given in memory"
     fault = SkeljaxError(f"the data of {folder.path} {where}; give it with --data")
-    for dataset in own_data(folder):
+    for dataset in own_data(folder, pose_model):
         if isinstance(dataset, SkeljaxError):
             fault = dataset
             continue

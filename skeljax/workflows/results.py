@@ -120,6 +120,7 @@ def _metrics(job: Job, fitted: Fitted, sides: dict[str, LabelledLogits]) -> dict
         "parameters": sum(leaf.size for leaf in jax.tree.leaves(nnx.state(fitted.network, nnx.Param))),
         "duplicates_dropped": sum(split.duplicates_dropped for split in splits),
         "skipped": [skipped._asdict() for skipped in job.split.dataset.skipped],
+        "coverage": dict(job.split.dataset.coverage),
         "settings": job.settings | job.architecture.options | job.recipe.schedule,
         **{side: sides[side].score(majority) for side in SIDES},
     }

@@ -52,6 +52,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         groups=["1", "2"],
         notes=["The same people may be on both sides."],
         duplicates_dropped=95,
+        coverage={"a.mp4": 0.9, "b.mp4": 0.25},
         stages={"extractor": {"train": 0.123, "test": 0.456}},
         folds=[{"name": "first", "clips": 8, "accuracy": 0.789}],
     )
@@ -66,6 +67,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         "Out-of-fold 8 87.5% 87.5% 87.3% 50.0%",
         "copies of held-out ones: 95",
         "first 78.9% of 8",
+        "lowest first b.mp4 25.0% a.mp4 90.0%",
         "extractor 12.3% 45.6%",
         "wave 3 1 fall 4 wave fall",  # the confusion matrix
         "wave fall 1 25.0%",
