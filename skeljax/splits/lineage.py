@@ -58,11 +58,12 @@ class Lineage:
     def past_sides(self, dataset: Dataset, sketches: Sketches) -> Shaped[np.ndarray, " clips"]:
         """For each clip of a data set: `train` if it or a copy was ever trained on, else its last side, else empty.
 
-        A segment that is cut anew from a recording that was trained on counts as trained on.
+        A segment or window that is cut anew from something that was trained on counts as trained on.
         """
         names, whole = _recordings(dataset, np.ones(len(dataset), bool))
         trained_recordings = self.sketches[self.sides == _RECORDING]
-        recut = among(_cut_from(dataset), names[resembles(whole, trained_recordings)])
+        is_trained = resembles(whole, trained_recordings) | resembles(whole, self.sketches[self.sides == "train"])
+        recut = among(_cut_from(dataset), names[is_trained])
         sides = np.where(recut | resembles(sketches, trained_recordings), "train", "").astype(object)
         digests, aliases = dataset.column("digest"), [alias(info.name, info.label) for info in dataset.infos]
         for side in ("validation", "test", "train"):

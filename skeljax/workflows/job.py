@@ -41,6 +41,7 @@ class Job:
     """A request for a run, with its data, its split and its recipe."""
 
     sources: list[Path]  # none, for a data set given in memory
+    listing: str  # the fingerprint of the clips' names, labels and subjects, before any is cut into windows
     reading: ReadOptions
     splitting: SplitOptions
     options: TrainOptions
@@ -79,7 +80,7 @@ class Job:
         """The content of run.json: what must be the same for a run to count as this one, and where its data is."""
         dataset, splits = self.split.dataset, (self.split, *self.folds.values())
         marks = {
-            "data": fingerprints.of_listing([(info.name, info.label, info.subject) for info in dataset.infos]),
+            "data": self.listing,
             "content of the data": fingerprints.of_values(
                 [[(info.digest, info.view) for info in dataset.infos], dataset.extents["fps"].tolist()]
             ),
@@ -110,6 +111,7 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
     return Job(
         sources=[] if isinstance(data, Dataset) else opening.as_paths(data),
+        listing=fingerprints.of_listing([(info.name, info.label, info.subject) for info in given.infos]),
         reading=reading,
         splitting=splitting,
         options=options,

@@ -120,6 +120,26 @@ def test_segments_that_are_cut_anew_from_a_trained_recording_test_nothing(tmp_pa
     assert make_split(segments(5), SplitOptions(), lineage).past.tolist() == ["train", "train", "", ""]
 
 
+@pytest.mark.parametrize("takes", [1, 5], ids=["trained on windows", "trained on whole takes"])
+def test_a_long_take_is_known_however_it_is_cut(takes):
+    def dataset(count):
+        layout, rng = skeljax.load_layout("kinect_v2"), np.random.default_rng(0)
+        labels = ["a", "b"] * count
+        clips = [skeljax.Clip(rng.normal(size=(400, 25, 3)), layout, info=skeljax.ClipInfo(label=n)) for n in labels]
+        return skeljax.Dataset.from_clips(clips)
+
+    parent = skeljax.split(dataset(takes), validation=0)
+    assert (len(parent.dataset) > 2 * takes) == (takes == 1)
+    other = skeljax.split(dataset(6 - takes))
+    past = parent.next_lineage().past_sides(other.dataset, other.sketches)
+    if takes == 1:
+        assert past.tolist() == ["train"] * 2 + [""] * 8
+    else:
+        trained = set(parent.train.column("name"))
+        assert [name.partition("#")[0] in trained for name in other.dataset.column("name")] == list(past == "train")
+        assert "train" in past
+
+
 def test_a_lineage_holds_no_more_than_two_hundred_bytes_a_clip(original):
     lineage = load_lineage(RunFolder(original / "run"))
     assert (original / "run/lineage.npz").stat().st_size < 200 * len(lineage.sides)
