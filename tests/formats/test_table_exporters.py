@@ -42,7 +42,8 @@ def test_ways_of_naming_a_column(form, case):
 
 
 def test_tf_pose_in_uneven_case_with_the_class_last():
-    joints = "nose neck Rshoulder Relbow Rwrist LShoulder LElbow LWrist RHip RKnee RAnkle LHip LKnee LAnkle REye LEye REar LEar"
+    joints = "nose neck Rshoulder Relbow Rwrist LShoulder LElbow LWrist RHip RKnee RAnkle LHip LKnee LAnkle"
+    joints += " REye LEye REar LEar"
     header, points = [*columns(joints.split(), "xy"), "class"], uniform(4, 18, 2)
     header[9] = "RWrist_y"
     recording = parse(table([header, *([*row, "wave"] for row in flat(points))]))

@@ -174,7 +174,7 @@ def test_a_far_cell_is_refused_before_the_sheet_is_read():
     with small, zipfile.ZipFile(stream, "w") as large:
         for name in small.namelist():
             large.writestr(name, small.read(name).replace(b'r="A2"', b'r="ZZ40000"'))
-    with pytest.raises(SkeljaxError, match="28,080,000 cells .* over the limit"):
+    with pytest.raises(SkeljaxError, match=r"28,080,000 cells .* over the limit"):
         parse(stream.getvalue(), name="a.xlsx")
 
 

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.files import File, Files
+from skeljax.formats.files import Files
+from skeljax.formats.finding import find_recording
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.reader import Reader
 from skeljax.formats.tables.yolo import is_yolo_text
@@ -26,10 +27,10 @@ def row(points, confidence=0.75, last=(), kind=0):
 
 
 def read_folder(folder, frames, **options):
-    paths = [save(folder / f"cam2_{number}.txt", table(rows, " ")) for number, rows in frames.items()]
+    for number, rows in frames.items():
+        save(folder / f"cam2_{number}.txt", table(rows, " "))
     with Files() as files:
-        clip = File(str(folder), 1, 0, frames=tuple(map(files.find, sorted(paths))))
-        return Reader.of(ReadOptions(image_size="1280x720", **options)).read(clip, files)
+        return Reader.of(ReadOptions(image_size="1280x720", **options)).read(find_recording(folder, files), files)
 
 
 @pytest.mark.parametrize("confidence", [0.75, None])

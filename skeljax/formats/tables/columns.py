@@ -72,6 +72,7 @@ def find_coordinates(names: tuple[str, ...]) -> tuple[Coordinate, ...]:
     return tuple(sorted(found))
 
 
+@functools.lru_cache(maxsize=4096)
 def channel_named(name: str) -> str:
     """`x`, `y`, `z` or `c` for a name that is only that of a channel, as `Y12` and `likelihood` are; else nothing."""
     word = re.sub(r"\d*\s*([(\[]\w*[)\]])?$", "", name.strip().lower()[:40])

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Float32, Int
 
 from skeljax.errors import SkeljaxError, naming
-from skeljax.formats.tables.cells import has_decimal_commas, is_missing, listed_numbers, to_number
+from skeljax.formats.tables.cells import has_decimal_commas, is_missing, is_number, listed_numbers, to_number
 from skeljax.formats.tables.delimited import PREAMBLE, Row
 
 _BLOCK = 256  # rows that are converted together
@@ -43,11 +43,11 @@ class Column(NamedTuple):
         >>> Column.of(["up", "nan", "up "])
         Column(cells=['up', ''], codes=array([0, 1, 0]))
         """
-        places: dict[str, int] = {}
-        codes = {
-            cell: places.setdefault("" if cell == "nan" else cell.strip(), len(places)) for cell in dict.fromkeys(cells)
-        }
-        return cls(list(places), np.fromiter(map(codes.__getitem__, cells), int, len(cells)))
+        distinct = list(dict.fromkeys(cells))
+        if "nan" not in distinct and distinct == list(map(str.strip, distinct)):
+            return cls(distinct, _codes(cells, distinct))
+        tidy = cls.of(["" if cell.strip() == "nan" else cell.strip() for cell in distinct])
+        return cls(tidy.cells, tidy.codes[_codes(cells, distinct)])
 
     def at(self, rows: Int[np.ndarray, " some"]) -> list[str]:
         """The cells of some rows."""
@@ -79,7 +79,14 @@ class Grid(abc.ABC):
     @functools.cached_property
     def top(self) -> list[Row]:
         """The rows among which the header and the first numbers lie."""
-        return list(itertools.islice(self.rows(), PREAMBLE))
+        rows, numeric = [], 0
+        for row in itertools.islice(self.rows(), PREAMBLE):
+            rows.append(row)
+            middle = row.cells[len(row.cells) // 2]
+            numeric = numeric + 1 if len(row.cells) > 8 and middle and is_number(middle) else 0
+            if numeric > 3:  # no header has so many long rows of numbers
+                break
+        return rows
 
     def read(self, plan: Plan) -> Cells:
         """Some columns as numbers and some as text. A row that is too short or too long is refused by its line."""
@@ -107,6 +114,13 @@ class Grid(abc.ABC):
             count += len(block)
         table = np.frombuffer(values, np.float32).reshape(count, len(plan.numbers))
         return Cells(table, {column: Column.of(cells) for column, cells in texts.items()})
+
+
+def _codes(cells: Sequence[str], distinct: list[str]) -> Int[np.ndarray, " rows"]:
+    if len(distinct) == len(cells):
+        return np.arange(len(cells))
+    places = dict(zip(distinct, itertools.count()))
+    return np.fromiter(map(places.__getitem__, cells), int, len(cells))
 
 
 def _fitted(row: Row, plan: Plan) -> list[str]:

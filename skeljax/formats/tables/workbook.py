@@ -1,5 +1,6 @@
 """Tables in Excel's workbooks, read by calamine."""
 
+import contextlib
 import dataclasses
 import datetime
 import io
@@ -11,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from jaxtyping import Float32
 
 from skeljax.errors import SkeljaxError, Skipped, naming, readable
 from skeljax.formats.handle import Handle, Parsed
@@ -22,7 +24,7 @@ from skeljax.limits import check_count, check_size
 from skeljax.skeleton.recording import Recording
 
 MAX_SHEET_CELLS = 20_000_000  # from A1 to the farthest cell; each becomes a Python object
-_FAR_CELL = re.compile(rb"r\s*=\s*[\"'](?:[A-Za-z]{3}|[A-Za-z]*+\d{5})")  # short of these, a sheet is within the limit
+_FAR_NAME = re.compile(rb"[A-Za-z]{3}\d|[A-Za-z]*+\d{5}")
 _ROW, _COLUMN = re.compile(rb"r\s*=\s*[\"'][A-Za-z]*+(\d{1,10})"), re.compile(rb"r\s*=\s*[\"']([A-Za-z]{1,7})\d")
 
 
@@ -77,11 +79,7 @@ class SheetGrid(Grid):
             return None
         first, last = plan.numbers[0], plan.numbers[-1] + 1
         columns = [slice(first, last)] if last - first == len(plan.numbers) else plan.numbers
-        picked = map(operator.itemgetter(*columns), rows)
-        try:
-            with np.errstate(over="ignore"):
-                numbers = np.array([_with_nans(row) if "" in row else row for row in picked], np.float32)
-        except (ValueError, TypeError):
+        if (numbers := _as_numbers(list(map(operator.itemgetter(*columns), rows)))) is None:
             return None
         return Cells(numbers, {column: Column.of([_text(row[column]) for row in rows]) for column in plan.texts})
 
@@ -89,8 +87,13 @@ class SheetGrid(Grid):
         return self._cells[line - self._lines_above - 1 :]
 
 
-def _with_nans(cells: Sequence[Any]) -> list[Any]:
-    return [np.nan if cell == "" else cell for cell in cells]
+def _as_numbers(rows: list[Sequence[Any]]) -> Float32[np.ndarray, "rows columns"] | None:
+    """None if a cell is neither a plain number nor empty."""
+    with_nans = ([np.nan if cell == "" else cell for cell in row] if "" in row else row for row in rows)
+    for cells in (rows, with_nans):
+        with contextlib.suppress(ValueError, TypeError), np.errstate(over="ignore"):
+            return np.fromiter(itertools.chain.from_iterable(cells), np.float32).reshape(len(rows), -1)
+    return None
 
 
 def _text(cell: Any) -> str:
@@ -122,8 +125,35 @@ def _check_extent(data: bytes, max_bytes: int) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()), max_bytes)
         for member in archive.infolist():
-            if "sheet" in member.filename and _FAR_CELL.search(text := archive.read(member)):
+            if _may_be_sheet(member.filename) and any(map(_may_reach_far, _pieces(archive, member))):
+                text = archive.read(member)
                 rows = max(map(int, set(_ROW.findall(text))), default=1)
                 letters = max(set(_COLUMN.findall(text)), key=lambda name: (len(name), name), default=b"A").upper()
                 columns = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
                 check_count(rows * columns, MAX_SHEET_CELLS, "cells up to the sheet's farthest")
+
+
+def _may_be_sheet(name: str) -> bool:
+    return not re.search(r"(?i)theme|styles|strings|docProps|media/|\.rels$|Content_Types", name)
+
+
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """Pieces that fit in the processor's cache, and that overlap by more than a cell's name."""
+    with archive.open(member) as stream:
+        piece = b""
+        while more := stream.read(2**16):
+            yield (piece := piece[-16:] + more)
+
+
+def _may_reach_far(sheet: bytes) -> bool:
+    """False if each `r="B7"` has at most two letters and four digits, which keeps a sheet within the limit."""
+    characters = np.frombuffer(sheet + b"/" * 12, np.uint8)
+    signs = np.flatnonzero(characters == ord("="))
+    before = characters[signs - 1]
+    places = signs[before == ord("r")] + 2
+    if (before <= ord(" ")).any() or (characters[places - 1] <= ord(" ")).any():  # spaces around the sign
+        return True
+    first, second, third = (characters[places + offset] >= ord("A") for offset in range(3))
+    fifth_digits = places + first + (first & second) + 4
+    suspects = places[(first & second & third) | (characters[fifth_digits] - ord("0") < 10)]
+    return any(_FAR_NAME.match(sheet, place) for place in suspects.tolist())

@@ -13,14 +13,15 @@ from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.flat import unit_confidence, with_dimensions
-from skeljax.formats.frames import body_ids, into_frames
+from skeljax.formats.frame_files import frame_contents
+from skeljax.formats.frames import body_ids, frame_places, into_frames
 from skeljax.formats.handle import Handle
 from skeljax.formats.tables.cells import to_number
 from skeljax.formats.tables.columns import find_coordinates
 from skeljax.formats.tables.header import Header
 from skeljax.formats.tables.labels import label_segments
 from skeljax.formats.values import from_array
-from skeljax.limits import MAX_BODIES, check_count, check_shape
+from skeljax.limits import MAX_BODIES, check_count
 from skeljax.skeleton import Layout, load_layout
 from skeljax.skeleton.inferring import layout_of_file
 from skeljax.skeleton.recording import Recording
@@ -65,21 +66,19 @@ def yolo_header(head: bytes) -> Header | None:
 
 def parse_yolo_frames(handle: Handle) -> Recording:
     """One clip from the files `VIDEO_1.txt`, `VIDEO_2.txt` and so on. An image in which no one was found has none."""
-    files = handle.file.frames or (handle.file,)
-    numbers = [int(re.findall(r"\d{1,9}", f"1 {file.name}")[-1]) if files[1:] else 1 for file in files]
-    first = min(*numbers, 1)
-    check_shape(max(numbers) - first + 1)
-    counts, rows, form = [0] * (max(numbers) - first + 1), [], None
-    for number, file in sorted(zip(numbers, files, strict=True)):
+    numbers, contents = frame_contents(handle) if handle.file.frames else ([1], [(handle.file, handle.read())])
+    places, stride = frame_places(numbers, first=1)
+    counts, rows, form = [0] * (places[-1] + 1), [], None
+    for place, (file, data) in zip(places, contents, strict=True):
         with naming(file.name):
-            data = handle.files.read(file)
             form = form or _form(_first_rows(data), handle.layout)
             own = _rows(data, form)
-        counts[number - first] += len(own)
+        counts[place] += len(own)
         rows += own
     if form is None:
         raise SkeljaxError("no frame has a body in it")
-    return _recording(rows, counts, form, handle)
+    recording = _recording(rows, counts, form, handle)
+    return dataclasses.replace(recording, fps=recording.fps / stride)
 
 
 def _recording(rows: list[list[float]], counts: list[int], form: _Form, handle: Handle) -> Recording:
