@@ -33,7 +33,7 @@ def open_hdf5(stream: IO[bytes]) -> Iterator[dict[str, Stored]]:
     with file:
         with readable("HDF5 file"):
             file.visititems(add)  # it follows neither soft nor external links
-            stated = {key: np.asarray(file.attrs[key]) for key in ("fps", "label", "layout") if key in file.attrs}
+            stated = {key: np.asarray(file.attrs[key]) for key in file.attrs if key in ("fps", "label", "layout")}
         yield {key: Stored.of(value) for key, value in stated.items()} | arrays
 
 

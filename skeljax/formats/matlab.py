@@ -36,10 +36,10 @@ def load_matlab(data: bytes) -> dict[str, np.ndarray]:
 def _plain_variables(data: bytes) -> bytes:
     """The file with its plain arrays alone, inflated. SciPy inflates without limit, and crashes on an unknown type."""
     order = "<" if data[126:128] == b"IM" else ">"
-    kept, room = [data[:128]], MAX_BYTES
-    for kind, body in _elements(data[128:], order):
+    kept, room = list[bytes | memoryview]([data[:128]]), MAX_BYTES
+    for kind, body in _elements(memoryview(data)[128:], order):
         if kind == _COMPRESSED:
-            body = zlib.decompressobj().decompress(body, room + 1)
+            body = memoryview(zlib.decompressobj().decompress(body, room + 1))
             room -= len(body)
             check_size(MAX_BYTES - room)
             body = body[8:]
@@ -52,7 +52,7 @@ def _plain_variables(data: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _elements(data: bytes, order: str) -> Iterator[tuple[int, bytes]]:
+def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
     at = 0
     while at < len(data):
         kind, size = struct.unpack_from(f"{order}II", data, at)

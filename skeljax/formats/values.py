@@ -188,6 +188,8 @@ def _keep_origin(
     points: Float[np.ndarray, "frames joints 3"], missing: Bool[np.ndarray, "frames joints"], layout: Layout
 ) -> None:
     """Unmarks the joint, if any, on which the data are centred: the root, or the only one that is always zeros."""
+    if np.count_nonzero(missing) in (0, missing.size):
+        return
     frames = np.flatnonzero(~(missing | np.isnan(points[..., 0])).all(1))
     always = np.flatnonzero(missing[frames].all(0)).tolist() if len(frames) else []
     if layout.root in always:
