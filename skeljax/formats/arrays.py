@@ -87,9 +87,7 @@ def _read_labels(file: File, files: Files) -> dict[str, np.ndarray]:
     """`labels`, and `names` where there are such."""
     check_size(file.size, MAX_LABEL_BYTES)
     if file.suffix in (".txt", ".csv"):
-        lines = [line.strip(' "') for line in files.read(file).decode("utf-8-sig", "replace").splitlines()]
-        lines = [re.sub(r"\.0*(e\+00)?$", "", line) for line in lines if line]  # as `np.savetxt` writes 0 to 9
-        return {"labels": as_array(lines[lines[:1] in (["label"], ["labels"], ["class"]) :])}
+        return {"labels": _label_lines(files.read(file).decode("utf-8-sig", "replace"))}
     with readable("file of labels"), files.open(file) as stream:
         if file.suffix == ".npy" and not read_npy_header(stream)[2].hasobject:
             return {"labels": open_npy(lambda: files.open(file)).read()}
@@ -97,6 +95,14 @@ def _read_labels(file: File, files: Files) -> dict[str, np.ndarray]:
         if isinstance(contents, list | tuple) and len(contents) == 2 and as_array(contents[0]).ndim:
             return {"names": as_array(contents[0]), "labels": as_array(contents[1])}
         return {"labels": as_array(contents)}
+
+
+def _label_lines(text: str) -> np.ndarray:
+    lines = list(filter(None, (line.strip(' \t"') for line in text.splitlines())))
+    labels = as_array(lines[1:] if lines and lines[0].lower() in ("label", "labels", "class") else lines)
+    with contextlib.suppress(ValueError):
+        return labels.astype(float)  # `np.savetxt` writes 1 as 1.000e+00
+    return labels
 
 
 def _has_depth(clips: Stored) -> bool:

@@ -1,7 +1,6 @@
 """The JSON of pose estimators: OpenPose, AlphaPose, MMPose, Azure Kinect's tracker, and Kinetics-skeleton."""
 
 import dataclasses
-import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,32 +13,18 @@ from skeljax.formats.clock import to_seconds
 from skeljax.formats.corpora import KINETICS_IMAGE
 from skeljax.formats.frames import body_ids, frame_places, into_frames
 from skeljax.formats.handle import Handle
+from skeljax.formats.keypoints import HAND_JOINTS, flat_layout, lifted_layout, with_hands
 from skeljax.formats.named import from_named_joints
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.values import from_array, numeric, require_layout
+from skeljax.formats.values import from_array, numeric
 from skeljax.names import natural
-from skeljax.skeleton import ClipInfo, Layout, builtin_layouts
+from skeljax.skeleton import ClipInfo, builtin_layouts
 from skeljax.skeleton.clip import DEFAULT_FPS
-from skeljax.skeleton.inferring import layout_of_file, with_axes
 from skeljax.skeleton.recording import Recording
 
 Entry = dict[str, Any]
 
-# Each of these tools has one order of joints for each count.
-_BY_COUNT = {17: "coco", 18: "openpose_18", 21: "mediapipe_hand", 25: "openpose_body25", 133: "coco_wholebody"}
-_HALPE = (
-    "head",
-    "neck",
-    "pelvis",
-    "left_foot",
-    "right_foot",
-    "left_small_toe",
-    "right_small_toe",
-    "left_heel",
-    "right_heel",
-)
 _OPENPOSE_HANDS = ("hand_left_keypoints_2d", "hand_right_keypoints_2d")
-_HAND_JOINTS = 21
 
 
 def estimator_of(document: Any) -> Callable[[Any, Handle], Recording] | None:
@@ -62,15 +47,13 @@ def from_openpose(frames: list[Entry], handle: Handle, numbers: Sequence[int] | 
     The hands are read with the body, and the face is left out.
     """
     groups = [[person for person in frame["people"] if _openpose_body(person)] for frame in frames]
-    people = [person for group in groups for person in group]
-    if not people:
-        raise SkeljaxError("no frame has a person in it")
+    people = _everyone(groups)
     poses = numeric([_openpose_body(person) for person in people]).reshape(len(people), -1, 3)
-    layout = _layout(poses.shape[1], handle)
+    layout = flat_layout(poses.shape[1], handle)
     if any(person.get(hand) for person in people for hand in _OPENPOSE_HANDS):
-        absent = [0] * 3 * _HAND_JOINTS
+        absent = [0] * 3 * HAND_JOINTS
         hands = numeric([[person.get(hand) or absent for hand in _OPENPOSE_HANDS] for person in people])
-        poses, layout = np.concatenate([poses, hands.reshape(len(people), -1, 3)], 1), _with_hands(layout)
+        poses, layout = np.concatenate([poses, hands.reshape(len(people), -1, 3)], 1), with_hands(layout)
     places = _Places.of(groups, numbers, 0, handle.options)
     ids = [_first(person.get("person_id")) for person in people]
     recording = from_array(places.deal(poses), layout, places.fps, _plain(handle.options))
@@ -114,9 +97,9 @@ def _alphapose(entries: list[Entry], handle: Handle) -> Recording:
         numbered = list(enumerate(sorted(by_image, key=natural)))
     groups = [by_image[image] for _, image in numbered]
     places = _Places.of(groups, [number for number, _ in numbered], 0, handle.options)
-    people = [person for group in groups for person in group]
+    people = _everyone(groups)
     poses = numeric([person["keypoints"] for person in people]).reshape(len(people), -1, 3)
-    recording = from_array(places.deal(poses), _layout(poses.shape[1], handle), places.fps, _plain(handle.options))
+    recording = from_array(places.deal(poses), flat_layout(poses.shape[1], handle), places.fps, _plain(handle.options))
     ids = places.ids([person.get("idx") for person in people])
     return dataclasses.replace(recording, ids=ids, read_as="AlphaPose JSON: x, y and score")
 
@@ -128,8 +111,7 @@ def _mmpose(document: Any, handle: Handle) -> Recording:
     frames = frames if _has(_first(frames), "instances") else [{"frame_id": 0, "instances": frames}]  # an image
     frames = sorted(frames, key=lambda frame: frame["frame_id"])
     groups = [frame["instances"] for frame in frames]
-    if not (people := [person for group in groups for person in group]):
-        raise SkeljaxError("no frame has a person in it")
+    people = _everyone(groups)
     points = numeric([person["keypoints"] for person in people])
     points = points.reshape(len(people), -1, points.shape[-1])
     scores = numeric([person["keypoint_scores"] for person in people]).reshape(*points.shape[:2], 1)
@@ -142,7 +124,7 @@ def _mmpose(document: Any, handle: Handle) -> Recording:
         channels, up = ("xyc", None) if is_flat else ("xyzc", "z")
         recording = from_named_joints(names, values, channels, handle.options, fps=places.fps, up=up)
     else:
-        layout = _layout(points.shape[1], handle) if is_flat else _lifted_layout(points.shape[1], handle)
+        layout = flat_layout(points.shape[1], handle) if is_flat else lifted_layout(points.shape[1], handle)
         recording = from_array(values, layout, places.fps, _plain(handle.options))
     ids = places.ids([person.get("track_id") for person in people])
     return dataclasses.replace(recording, ids=ids, read_as=f"MMPose JSON: {'x, y' if is_flat else 'z up'} and score")
@@ -161,8 +143,7 @@ def _azure(document: Entry, handle: Handle) -> Recording:
     """What the body tracking SDK's offline processor writes: millimetres, with y down."""
     frames = document["frames"]
     groups = [frame.get("bodies") or [] for frame in frames]
-    if not (people := [person for group in groups for person in group]):
-        raise SkeljaxError("no frame has a person in it")
+    people = _everyone(groups)
     counts = list(map(len, groups))
     values = into_frames(numeric([person["joint_positions"] for person in people]), counts, np.nan)
     if values.shape[2] == len(builtin_layouts()["azure_kinect"].joints):
@@ -182,58 +163,21 @@ def _kinetics(document: Entry, handle: Handle) -> Recording:
     """OpenPose's 18 joints in fractions of the image, with their scores apart."""
     frames = sorted(document["data"], key=lambda frame: frame["frame_index"])
     groups = [frame["skeleton"] for frame in frames]
-    if not (people := [person for group in groups for person in group]):
-        raise SkeljaxError("no frame has a person in it")
+    people = _everyone(groups)
     points = numeric([person["pose"] for person in people]).reshape(len(people), -1, 2)
     scores = numeric([person["score"] for person in people])
     places = _Places.of(groups, [frame["frame_index"] for frame in frames], 1, handle.options)
     options = ReadOptions(image_size=handle.options.image_size or KINETICS_IMAGE)
     values = places.deal(np.concatenate([points, scores[..., None]], -1))
-    recording = from_array(values, _layout(points.shape[1], handle), places.fps, options)
+    recording = from_array(values, flat_layout(points.shape[1], handle), places.fps, options)
     info = ClipInfo(label=str(document.get("label", document.get("label_index", ""))).strip())
     return dataclasses.replace(recording, info=info, read_as="Kinetics-skeleton JSON: pose and score")
 
 
-def _layout(count: int, handle: Handle) -> Layout:
-    """The layout of `count` joints in 2D. A layout file of the user's comes first, for a model with its own order."""
-    given = handle.layout if handle.layout and len(handle.layout.joints) == count else None
-    usual = _usual_layout(count)
-    if given and (usual is None or (given.dimensions == 2 and given.name not in builtin_layouts())):
-        return with_axes(given, "xyc", None if given.dimensions == 2 else "-y")
-    if usual is None:
-        raise SkeljaxError(f"its {count} joints are in no order that we know; give --layout as a file that names them")
-    return usual
-
-
-@functools.cache
-def _usual_layout(count: int) -> Layout | None:
-    if count in _BY_COUNT:
-        return with_axes(builtin_layouts()[_BY_COUNT[count]], "xyc")
-    halpe = (*builtin_layouts()["coco"].joints, *_HALPE)
-    whole = (*halpe, *builtin_layouts()["coco_wholebody"].joints[23:])  # with the face and the hands
-    body = layout_of_file(halpe, channels="xyc").layout
-    return {len(halpe): body, len(whole): _extended(body, whole[len(halpe) :])}.get(count)
-
-
-def _lifted_layout(count: int, handle: Handle) -> Layout:
-    layout = builtin_layouts()["human36m"] if count == 17 else require_layout(handle.layout, count)
-    return with_axes(layout, "xyzc", handle.options.up_axis or "z")
-
-
-@functools.lru_cache(maxsize=8)
-def _with_hands(body: Layout) -> Layout:
-    return _extended(body, builtin_layouts()["coco_wholebody"].joints[-2 * _HAND_JOINTS :])
-
-
-def _extended(body: Layout, names: tuple[str, ...]) -> Layout:
-    """A body with more of COCO-WholeBody's joints, which hang where they do there."""
-    whole, joints = builtin_layouts()["coco_wholebody"], body.joints + names
-    sources = [whole.joints.index(name) for name in names]
-    parents = tuple(joints.index(whole.joints[whole.parents[source]]) for source in sources)
-    loose = tuple(place for place, source in enumerate(sources, len(body.joints)) if source in whole.loose)
-    return dataclasses.replace(
-        body, name="from_file", joints=joints, parents=body.parents + parents, loose=body.loose + loose
-    )
+def _everyone(groups: list[list[Entry]]) -> list[Entry]:
+    if not any(groups):
+        raise SkeljaxError("no frame has a person in it")
+    return [person for group in groups for person in group]
 
 
 def _plain(options: ReadOptions) -> ReadOptions:

@@ -28,7 +28,7 @@ def find_recording(path: str | Path, files: Files) -> File | None:
         return _with_labels(file, files.find, files)
     if clip := _only_clip(files.within(path), files):
         wrapper = file and clip.path.rpartition("/")[0] == file.path  # a zip often wraps everything in a folder
-        if Path(clip.path) == path or wrapper:
+        if path in (Path(clip.path), Path(clip.frames[0].path).parent) or wrapper:
             return clip._replace(path=path.as_posix())
     if file or path.is_dir():
         return file

@@ -19,6 +19,7 @@ from skeljax.skeleton.recording import Recording
 _EXAMPLE = '{"time": 0.5, "bodies": [{"id": 1, "joints": [[x, y, z], ...]}]}'
 _LONGEST_STRIDE = 30  # of a tool that looks at every so many frames
 _LATEST_START = 10_000  # a larger first number does not count from the video's start
+_OTHER_JOINTS = ("keypoints", "landmarks", "pose_landmarks")
 _CONFIDENCES = ("confidence", "visibility", "score", "conf", "c", "v")
 
 
@@ -136,10 +137,17 @@ def _bodies(frame: Any) -> list[Mapping[str, Any]]:
         raise SkeljaxError(f"a frame must be like {_EXAMPLE}")
     if _is_joint(next((item for item in bodies if item is not None), None)):
         bodies = [bodies]
-    bodies = [body if isinstance(body, Mapping) else {"joints": body} for body in bodies]
+    bodies = [_with_joints(body) for body in bodies]
     if not all(isinstance(body.get("joints", ""), list | tuple | np.ndarray | None) for body in bodies):
         raise SkeljaxError(f"a frame must be like {_EXAMPLE}")
     return [body for body in bodies if body["joints"] is not None and len(body["joints"])]
+
+
+def _with_joints(body: Any) -> Mapping[str, Any]:
+    if not isinstance(body, Mapping):
+        return {"joints": body}
+    key = "joints" if "joints" in body else next((key for key in _OTHER_JOINTS if key in body), "joints")
+    return body if key == "joints" else {**body, "joints": body[key]}
 
 
 def _is_joint(item: Any) -> bool:

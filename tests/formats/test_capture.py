@@ -111,7 +111,7 @@ def test_c3d_with_two_people_a_prop_and_what_is_no_marker():
 def test_c3d_with_a_parameter_twice_is_read_and_one_cut_off_is_not():
     data = writers.markers(NAMES, 1000 * Z_UP, MASS_1=["a"], MASS_2=["b"])
     assert_allclose(by_name(parse("a.c3d", data.replace(b"MASS_2", b"Mass_1"))[0]), STANDING, atol=1e-5)
-    with pytest.raises(SkeljaxError, match="ends after . of its 6 frames"):
+    with pytest.raises(SkeljaxError, match=r"ends after \d of its 6 frames"):
         parse("a.c3d", data[:-1024])
 
 

@@ -100,6 +100,7 @@ def test_joints_as_objects_keep_their_confidence(key):
     joints = [{"x": x, "y": y, "z": z, key: 0.25} for x, y, z in JOINTS[0].tolist()]
     recording = from_frames({"bodies": [{"joints": [*joints[:24], None]}]}, KINECT)
     assert_array_equal(recording.joints[0, 0, :24], JOINTS[0, :24])
+    assert_array_equal(from_frames({"landmarks": joints}, KINECT).joints[0, 0], JOINTS[0])
     assert (missing(recording), recording.confidence[0, 0, 0]) == ([[0, 24]], 0.25)
 
 
