@@ -23,7 +23,7 @@ from skeljax.sources.catalogue import Catalogue
 from skeljax.sources.loading import Loaded, load
 from skeljax.sources.mixing import Stretch, unify_layouts
 from skeljax.sources.patterns import Exclusions
-from skeljax.sources.poses import SINGLE_POSES
+from skeljax.sources.single_poses import SINGLE_POSES
 from skeljax.sources.videos import is_video
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ _OTHER_WORDS = {
     "split": "set subset partition phase train test istrain istest traintest",
     "fold": "kfold cvfold cv",
     "start": "begin beginning first from onset tstart starttime startframe",
-    "end": "stop last to offset finish until duration tend endtime endframe",
+    "end": "stop last to offset finish until tend endtime endframe",
 }
 _SUFFIXES = {"id", "ids", "no", "nr", "num", "number", "name", "idx", "index", "code"}
 _UNITS = {"frame", "frames", "row", "time", "timestamp", "t", "ts", "s", "sec", "secs", "second", "seconds", "ms", "at"}
@@ -43,7 +43,7 @@ def known_columns(header: Sequence[str]) -> dict[str, int]:
     if "label" not in places:
         raise SkeljaxError(f"a manifest needs a column named label; this one has {', '.join(map(repr, header)):.200}")
     for name in header:
-        meant = _looks_like(_words(name)) if not name.startswith("note") else ""
+        meant = _looks_like(_words(name), has_start=not places.keys().isdisjoint(("start", "start_seconds")))
         if meant and not places.keys() & {meant, f"{meant}_seconds"}:
             choice = f"{meant} (in {_HOLDS[meant]}) or {meant}_seconds" if meant in _HOLDS else meant
             raise SkeljaxError(
@@ -70,9 +70,13 @@ def _plainly(words: list[str]) -> str:
     return ""
 
 
-def _looks_like(words: list[str]) -> str:
+def _looks_like(words: list[str], has_start: bool) -> str:
     """The column that these words may be meant for, or nothing."""
     stem = "".join(word for word in words if word not in _SUFFIXES | _UNITS)
+    if stem.startswith(("note", "folder")) or words in (["first", "name"], ["last", "name"]):
+        return ""
+    if stem in ("duration", "length"):  # without a start it only describes the file
+        return "end" if has_start else ""
     meanings = {word: column for column, others in _OTHER_WORDS.items() for word in others.split()}
     if stem in meanings:
         return meanings[stem]

@@ -17,7 +17,7 @@ from skeljax.formats.reader import Reader, suits_workers
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.cutting import Loaded, cut_clips
 from skeljax.sources.manifest import Entry
-from skeljax.sources.poses import holds_single_poses, load_poses
+from skeljax.sources.single_poses import holds_single_poses, load_poses
 from skeljax.sources.videos import is_video
 
 PARALLEL_BYTES = 32 * 2**20  # less than this is read before workers would have started

@@ -126,6 +126,6 @@ def _frame(column: str, text: str) -> float | None:
 def _seconds(column: str, text: str) -> float | None:
     if not text:
         return None
-    if not re.fullmatch(r"(\d{1,9}:){0,2}\d{0,9}[.,]?\d{1,20}", text):
+    if not re.fullmatch(r"(\d{1,9}:){0,2}\d{0,9}[.,]?\d{1,20}([eE][+-]?0?\d)?", text):
         raise SkeljaxError(f"{column} is {text!r:.30}; give seconds from the first frame, as in 65.5 or 1:05.5")
     return sum(float(part) * 60**place for place, part in enumerate(reversed(text.replace(",", ".").split(":"))))

@@ -33,7 +33,7 @@ class Pattern:
         ('wave', '7')
         """
         tail = "/".join(path.split("/")[-self._depth :])
-        for candidate in (tail.rpartition(".")[0], tail):
+        for candidate in reversed(_without_suffixes(tail)):
             shortest, longest = (regex.fullmatch(candidate) for regex in self._regexes)
             if shortest and longest:
                 one, other = self._info(shortest), self._info(longest)
@@ -89,4 +89,10 @@ class Exclusions:
 def _endings(path: str) -> list[str]:
     parts = path.split("/")
     tails = ["/".join(parts[start:]) for start in range(len(parts))]
-    return tails + [tail.rpartition(".")[0] for tail in tails if "." in parts[-1] and "#" not in parts[-1]]
+    return tails if "#" in parts[-1] else [ending for tail in tails for ending in _without_suffixes(tail)]
+
+
+def _without_suffixes(path: str) -> list[str]:
+    """The path, then without any `.gz`, then without its suffix."""
+    inflated = re.sub(r"\.gz$", "", path, flags=re.IGNORECASE)
+    return list(dict.fromkeys([path, inflated, re.sub(r"\.[^./]*$", "", inflated)]))

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import zipfile
 
@@ -10,9 +11,10 @@ from skeljax.errors import SkeljaxError
 from skeljax.formats.files import File, Files
 from skeljax.formats.options import ReadOptions
 from skeljax.limits import MAX_BYTES
+from skeljax.sources.columns import known_columns
 from skeljax.sources.manifest import read_manifest
-from skeljax.sources.opening import open_data, read
-from skeljax.sources.patterns import Pattern
+from skeljax.sources.opening import open_data, prepare, read
+from skeljax.sources.patterns import Exclusions, Pattern
 from skeljax.sources.videos import without_companion_videos
 from tests.people import KINECT, person, save, save_ntu, table
 
@@ -202,6 +204,13 @@ def test_segments_count_rows_through_trimming_and_gaps(manifest, tmp_path):
     assert (len(dataset.poses), [skipped.file for skipped in dataset.skipped]) == (18, ["long.csv#0-2"])
 
 
+def test_columns_that_only_describe_a_file_are_ignored():
+    others = ["folder", "duration", "num_frames", "first name", "trial", "gender", "video_id", "label_id", "", "notes"]
+    assert known_columns(["path", "label", *others]) == {"path": 0, "label": 1}
+    with pytest.raises(SkeljaxError, match="'duration' looks like end"):
+        known_columns(["path", "label", "start", "duration"])
+
+
 def test_spans_in_seconds(tmp_path):
     save(tmp_path / "a.npy", person(3))
     rows = "path;label;start (s);end_seconds\na.npy;wave;0,5;1:05.5\na.npy;none;;\n"
@@ -265,3 +274,27 @@ def test_one_file_is_described_by_its_path(folder):
 def test_videos_give_way_to_their_skeletons(names, layout, kept):
     found = without_companion_videos([File(name, 1, 0) for name in names.split()], ReadOptions(layout))
     assert [file.path for file in found] == kept.split()
+
+
+def test_a_compressed_files_suffixes_are_dropped_together(tmp_path):
+    for pattern in ("{label}/{subject}", "{label}/{subject}.csv", "{label}/{subject}.csv.gz"):
+        assert Pattern(pattern).match("wave/anna.csv.gz").subject == "anna"
+    assert "wave/anna.csv.gz" in Exclusions(str(save(tmp_path / "list.txt", "anna")))
+
+
+def test_a_store_notices_files_that_swapped_places(tmp_path):
+    paths = [save(tmp_path / "data" / f"{name}.npy", person(3) * size) for name, size in (("a", 1), ("b", 2))]
+    for path in paths:
+        os.utime(path, (1e9, 1e9))
+    before = list(prepare(tmp_path / "data", tmp_path / "store", OPTIONS).column("digest"))
+    for old, new in ((paths[0], tmp_path / "x"), (paths[1], paths[0]), (tmp_path / "x", paths[1])):
+        old.rename(new)
+    assert list(prepare(tmp_path / "data", tmp_path / "store", OPTIONS).column("digest")) == before[::-1]
+
+
+def test_class_numbers_may_count_from_zero(tmp_path):
+    for label in "01":
+        save(tmp_path / label / "a.npy", person(3))
+    dataset = open_data(tmp_path, ReadOptions("kinect_v2", class_names=("walk", "run")))
+    assert list(dataset.column("label")) == ["walk", "run"]
+    assert dataset.options.numbered_classes() == {"0": "walk", "1": "run"}
