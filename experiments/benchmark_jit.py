@@ -19,7 +19,6 @@ import numpy as np
 from absl import app, flags, logging
 from flax import nnx
 
-from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax import devices
 from skeljax.cores import available_cores
 from skeljax.data.batches import encode_labels
@@ -39,7 +38,9 @@ from timing import Work, duration, interleaved, processor, run_module, seconds
 
 PARTS = ("preprocessing", *READINGS, "command")
 _PARTS = flags.DEFINE_multi_enum("part", PARTS, PARTS, "What to time. Repeat the flag for several.")
-_PRECISION = flags.DEFINE_enum("precision", "float32", ["float32", "bfloat16"], "Plain Flax is always in float32.")
+_PRECISION = flags.DEFINE_enum(
+    "precision", "float32", ["float32", "bfloat16"], "The type of the large products' factors."
+)
 _ROUNDS = flags.DEFINE_integer("rounds", 7, "How many turns each rival takes.", lower_bound=1)
 _EPOCHS = flags.DEFINE_integer("epochs", paper.EPOCHS, "Of each stage, in training through the command.", lower_bound=1)
 _COMMAND_ROUNDS = flags.DEFINE_integer("command_rounds", 1, "Turns at training through the command.", lower_bound=1)
@@ -92,9 +93,9 @@ class Rival:
 
 def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
     """The product's own step and runner. Unlike PyTorch's, their times include preprocessing."""
-    stage, _ = paper.stages(1000)
+    stage, _ = paper.stages(1000, looped=looped)
     feed = feed_for(network, stage, data, data.classes, seed=0)
-    step, batches = stepper(network, dataclasses.replace(stage, looped=looped), feed), feed.load(0)
+    step, batches = stepper(network, stage, feed), feed.load(0)
     runner, clip = Runner(network), data[0].joints
     return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(ClipArrays.of(clip)))
 
@@ -126,7 +127,7 @@ def time_networks(reading: str) -> Rows:
         lambda: PaperNetwork(layout, CLASSES, reading=reading, precision=_PRECISION.value, rngs=nnx.Rngs(0))
     )()
     plain = nnx.clone(ours)
-    plain.extractor, plain.classifier = PlainExtractor(ours.extractor), PlainClassifier(ours.classifier)
+    plain.set_attributes(plain=True)
     # Inside a compiled loop XLA's own convolutions are many times slower, so plain Flax steps from Python.
     rivals = {"skeljax": jax_rival(ours, data, looped=True), "plain Flax": jax_rival(plain, data, looped=False)}
     first = {name: seconds(rival.train) for name, rival in rivals.items()}

@@ -1,7 +1,8 @@
 """Spreading a batch over devices: CPU cores, GPUs, and those of other processes."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -16,6 +17,13 @@ LEAST_ROWS = 8  # a device with fewer rows of a batch spends longer waiting for 
 Gather = Callable[[Int[np.ndarray, "*rows"]], PyTree]  # the host's arrays for some clips
 
 
+@contextlib.contextmanager
+def outside_callers_mesh() -> Iterator[None]:
+    """Sets aside a mesh from the caller's `jax.set_mesh`, under which JAX refuses every other. Also a decorator."""
+    with jax.set_mesh(None):
+        yield
+
+
 def make_mesh(devices: Sequence[Any], batch_size: int) -> Mesh:
     """As many of the devices as a batch of this size keeps busy, and as many from each process."""
     processes = sorted({device.process_index for device in devices})
@@ -25,6 +33,7 @@ def make_mesh(devices: Sequence[Any], batch_size: int) -> Mesh:
 
 
 def round_up(rows: int, mesh: Mesh) -> int:
+    """The least number of rows, from this one up, that the devices share evenly."""
     return -(-rows // mesh.size) * mesh.size
 
 
@@ -70,6 +79,7 @@ def map_rows(
 
 
 def is_first_process() -> bool:
+    """Whether this is the process that writes files and shows progress."""
     return jax.process_index() == 0
 
 

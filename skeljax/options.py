@@ -8,17 +8,19 @@ import typing
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from absl import flags
+
 from skeljax.errors import SkeljaxError
 
 
 def option(default: Any, help: str, *, choices: tuple[str, ...] = ()) -> Any:
-    """A field that is also a flag. Its type is `bool`, `int`, `float`, `str` or `tuple[str, ...]`, or that or None."""
+    """A field that is also a flag. Its type is `bool`, `int`, `float`, `str` or a tuple of one, or that or None."""
     return dataclasses.field(default=default, metadata={"help": help, "choices": choices})
 
 
 def value_type(field: dataclasses.Field) -> type:
     """The type of a field when it is not None."""
-    kind: Any = typing.get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
+    kind = _required_type(field)
     return typing.get_origin(kind) or kind
 
 
@@ -38,10 +40,24 @@ def _checked(field: dataclasses.Field, value: Any) -> Any:
         raise SkeljaxError(f"--{field.name} is {value!r}; choose from {', '.join(choices)}")
     if kind is tuple:
         items = value if isinstance(value, Iterable) and not isinstance(value, str) else str(value).split(",")
-        return tuple(filter(None, (str(item).strip() for item in items)))
+        item_kind = typing.get_args(_required_type(field))[0]
+        return tuple(_converted(field.name, item_kind, text) for item in items if (text := str(item).strip()))
     if dataclasses.is_dataclass(value):  # such as a Layout in place of its name
         return value
+    return _converted(field.name, kind, value)
+
+
+def _required_type(field: dataclasses.Field) -> Any:
+    return typing.get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
+
+
+def _converted(name: str, kind: type, value: Any) -> Any:
     try:
-        return operator.index(value) if kind is int else kind(value)
+        if kind is bool:
+            return flags.BooleanParser().parse(str(value))
+        if kind is int and not isinstance(value, str):
+            return operator.index(value)  # `int` would round 2.5 down
+        return kind(value)
     except (TypeError, ValueError):
-        raise SkeljaxError(f"--{field.name} is {value!r}, which is no {kind.__name__}") from None
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, f"a {kind.__name__}")
+        raise SkeljaxError(f"--{name} is {value!r}; it must be {wanted}") from None

@@ -6,6 +6,7 @@ from typing import Any
 import jax
 from flax import nnx
 
+from skeljax import devices
 from skeljax.errors import SkeljaxError
 from skeljax.models.custom import CustomNetwork
 from skeljax.models.multistream import MultiStream
@@ -23,6 +24,7 @@ class Architecture:
     classes: int
     options: dict[str, Any]  # the constructor's keywords
 
+    @devices.outside_callers_mesh()
     def initialize(self, seed: int, module: Any = None) -> Network:
         """The network with random weights."""
         if self.model == "custom":
@@ -31,6 +33,7 @@ class Architecture:
         graph, state = jax.jit(lambda key: nnx.split(self._construct(key)))(jax.random.key(seed, impl="rbg"))
         return nnx.merge(graph, state)
 
+    @devices.outside_callers_mesh()
     def outline(self, module: Any = None) -> Network:
         """The network with the shapes of its weights, ready to be given their values."""
         if self.model == "custom":

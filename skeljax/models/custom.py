@@ -27,6 +27,8 @@ class CustomNetwork(Network):
 
     `module` is an NNX or Linen module, or a function of (classes, rngs) that makes one, as its class may be. It may
     have an attribute `frames`, and a method `preprocess(clip, key)` for one clip, whose key is None outside training.
+    Its `__call__` may take `train`, and `key`, which is None outside training too. Without an embedding of its own,
+    its logits serve as one.
     """
 
     def __init__(self, module: Any, layout: Layout, classes: int, *, bodies: int, rngs: nnx.Rngs) -> None:
@@ -35,11 +37,12 @@ class CustomNetwork(Network):
             module = module(classes) if is_linen else module(classes, rngs=rngs)
         self.sampled, self.bodies = getattr(module, "frames", FRAMES), bodies
         self.frames = 2 * self.sampled
-        self.takes_train = "train" in inspect.signature(module.__call__).parameters
-        example = jnp.ones((2, self.sampled, bodies, len(layout.joints), 3))
+        self.layout, self.classes = layout, classes
+        self.takes = tuple(name for name in ("train", "key") if name in inspect.signature(module.__call__).parameters)
+        example = jnp.ones((2, self.sampled, bodies, len(layout.joints), 3), jnp.float32)
         if isinstance(module, linen.Module):
             streams = nnx.Rngs(params=rngs(), dropout=rngs())
-            self.module = nnx.bridge.ToNNX(module, rngs=streams).lazy_init(example, **self._mode(train=False))
+            self.module = nnx.bridge.ToNNX(module, rngs=streams).lazy_init(example, **self._mode(None))
         else:
             self.module = nnx.clone(module)
         for stream in self._random_keys():  # as plain numbers they can be saved and copied like any weight
@@ -48,6 +51,7 @@ class CustomNetwork(Network):
 
     def preprocess(self, given: ClipArrays, key: PRNGKeyArray | None = None) -> Float[Array, "..."]:
         """Frames from across the clip, centred on the main actor's first pose, unless the module has its own way."""
+        self.check_clip(given, self.layout)
         if key is None:
             clip = even_frames(given.joints, given.length, count=self.sampled)
         else:
@@ -65,11 +69,12 @@ class CustomNetwork(Network):
             self.module.train()
         for index, stream in enumerate(self._random_keys()):
             stream.set_value(jax.random.fold_in(jax.random.key(0) if key is None else key, index))
-        output = self.module(inputs, **self._mode(train=key is not None))
+        output = self.module(inputs, **self._mode(key))
         return Output(*output) if isinstance(output, tuple) else Output(output, output)
 
-    def _mode(self, *, train: bool) -> dict[str, bool]:
-        return {"train": train} if self.takes_train else {}
+    def _mode(self, key: PRNGKeyArray | None) -> dict[str, Any]:
+        offered = {"train": key is not None, "key": key}
+        return {name: offered[name] for name in self.takes}
 
     def _random_keys(self) -> list[nnx.RngKey]:
         return [node for _, node in nnx.iter_graph(self.module) if isinstance(node, nnx.RngKey)]
@@ -77,9 +82,13 @@ class CustomNetwork(Network):
     def _check_output(self, example: Float[Array, "2 frames bodies joints 3"], classes: int) -> None:
         graph, state = nnx.split(self)
 
-        def logits(state: nnx.State) -> Float[Array, "..."]:
+        def output(state: nnx.State) -> Output:
             network = nnx.merge(graph, state, copy=True)
-            return network(network.preprocess_batch(ClipArrays.of(example))).logits
+            return network(network.preprocess_batch(ClipArrays.of(example)))
 
-        if (shape := jax.eval_shape(logits, state).shape) != (2, classes):
-            raise SkeljaxError(f"for inputs of shape {example.shape} the module gives {shape}; expected (2, {classes})")
+        logits, embedding = jax.eval_shape(output, state)
+        gives = f"for inputs of shape {example.shape} the module gives"
+        if logits.shape != (2, classes):
+            raise SkeljaxError(f"{gives} {logits.shape}; expected (2, {classes})")
+        if embedding.ndim != 2 or len(embedding) != 2:
+            raise SkeljaxError(f"{gives} an embedding of {embedding.shape}; expected (2, features)")

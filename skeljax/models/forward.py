@@ -40,12 +40,14 @@ def as_function(network: Network) -> tuple[Callable[[list[Array], ClipArrays], O
 class Forward:
     """Runs a network on data sets in batches of one shape, spread over the given devices."""
 
+    @devices.outside_callers_mesh()
     def __init__(self, network: Network, over: Sequence[Any]) -> None:
         self._mesh = devices.make_mesh(over, BATCH)
         self._shape = network.frames, network.bodies
         self._function, weights = as_function(network)
         self._weights = devices.replicate(weights, self._mesh)
 
+    @devices.outside_callers_mesh()
     def __call__(self, dataset: Dataset) -> Output:
         def gather(rows: Int[np.ndarray, " rows"]) -> Any:
             return dataset.sample(rows, *self._shape)

@@ -1,20 +1,31 @@
 """The Orbax checkpoints of one stage of training."""
 
+import contextlib
+import glob
 import logging
 import shutil
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import jax
-import orbax.checkpoint as ocp
 from jaxtyping import PyTree
 
 from skeljax.errors import SkeljaxError
 from skeljax.files import digest
+from skeljax.runs.quiet import quiet_orbax
+
+with quiet_orbax():
+    import orbax.checkpoint as ocp
 
 _log = logging.getLogger(__name__)
 _SEAL = "digest"
+_ITEM = "state"  # Orbax's folder for the arrays. In format 1 they lie in the step's own
 _OVERHEAD = 2**20  # bytes of a checkpoint beside its arrays, at most
+
+# Every process has the whole state, so one saves it and waits for no other.
+_ALONE = ocp.options.MultiprocessingOptions(active_processes={0}, barrier_sync_key_prefix="skeljax")
 
 
 class Checkpoints:
@@ -22,44 +33,69 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
-        # Every process has the whole state, so one saves it and waits for no other.
-        alone = ocp.options.MultiprocessingOptions(active_processes={0}, barrier_sync_key_prefix="skeljax")
-        self._checkpointer = ocp.Checkpointer(
-            ocp.StandardCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone
-        )
 
-    def save(self, step: int, tree: PyTree) -> None:
-        unsealed = self._folder / f"{step}.saving"
+    def save(self, step: int, tree: PyTree, notes: dict[str, Any] | None = None) -> None:
+        """Saves a tree of NumPy arrays, and beside it any `notes` that JSON can hold."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             _check_room(self._folder, tree)
-            self._checkpointer.save(unsealed, tree, force=True)
-            (unsealed / _SEAL).write_bytes(_seal(unsealed))
-            unsealed.rename(self._folder / str(step))
+            with self._manager() as manager:
+                items = ocp.args.Composite(**{_ITEM: ocp.args.PyTreeSave(tree)})
+                manager.save(step, args=items, force=True, custom_metadata=notes)
+            (self._folder / str(step) / _SEAL).write_bytes(_seal(self._folder / str(step)))
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError
-            cause = getattr(error, "strerror", None) or str(error).partition(" [")[0]
             raise SkeljaxError(
-                f"cannot save a checkpoint in {self._folder} ({cause}); make room or allow writing, "
+                f"cannot save a checkpoint in {self._folder} ({_cause(error)}); make room or allow writing, "
                 "then run the same command to go on"
             ) from None
-        kept = {str(step) for step in self._steps()[-2:]}
-        for entry in self._folder.iterdir():
-            if entry.name not in kept and entry.name.partition(".")[0].isdecimal():
-                shutil.rmtree(entry, ignore_errors=True)
 
     def restore(self, like: PyTree) -> tuple[int, PyTree]:
-        """The latest sound checkpoint and its step, or `like` at step 0."""
-        for step in reversed(self._steps()):
+        """The latest sound checkpoint and its step, or `like` at step 0. Damaged ones are deleted."""
+        steps = sorted(int(entry.name) for entry in self._folder.glob("*") if entry.name.isdecimal())
+        for step in reversed(steps):
             path = self._folder / str(step)
             # Checked first: when one read fails, Orbax abandons the others, and they end in stray tracebacks.
             if (path / _SEAL).is_file() and (path / _SEAL).read_bytes() == _seal(path):
-                return step, self._checkpointer.restore(path, args=ocp.args.StandardRestore(like))
+                return step, self._read(path / _ITEM if (path / _ITEM).is_dir() else path, like)
             _log.warning("The checkpoint %s is damaged; training goes on from before it.", path)
-            path.replace(path.with_name(f"{step}.damaged-{path.stat().st_mtime_ns}"))
+            shutil.rmtree(path)
         return 0, like
 
-    def _steps(self) -> list[int]:
-        return sorted(int(entry.name) for entry in self._folder.glob("*") if entry.name.isdecimal())
+    def notes(self, step: int) -> dict[str, Any]:
+        """What was noted when this step was saved."""
+        with quiet_orbax():
+            file = ocp.metadata.step_metadata_file_path(self._folder / str(step))
+            return ocp.metadata.metadata_store(enable_write=False).read(file).get("custom_metadata") or {}
+
+    def _read(self, path: Path, like: PyTree) -> PyTree:
+        with quiet_orbax():
+            handler = ocp.StandardCheckpointHandler(multiprocessing_options=_ALONE)
+            try:
+                return ocp.Checkpointer(handler, multiprocessing_options=_ALONE).restore(path, like)
+            except (OSError, ValueError) as error:
+                raise SkeljaxError(
+                    f"cannot go on from the checkpoint {path} ({_cause(error)}); delete {self._folder} to start afresh"
+                ) from None
+
+    @contextlib.contextmanager
+    def _manager(self) -> Iterator[ocp.CheckpointManager]:
+        # Orbax's packed format is the faster, but it finds its parts by a pattern, which [brackets] in the path spoil.
+        packed = glob.escape(str(self._folder)) == str(self._folder)
+        with quiet_orbax():
+            options = ocp.CheckpointManagerOptions(
+                max_to_keep=2,
+                create=False,
+                cleanup_tmp_directories=True,
+                enable_async_checkpointing=False,
+                multiprocessing_options=_ALONE,
+            )
+            handlers = {_ITEM: ocp.PyTreeCheckpointHandler(use_ocdbt=packed, multiprocessing_options=_ALONE)}
+            with ocp.CheckpointManager(self._folder, options=options, item_handlers=handlers) as manager:
+                yield manager
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error).partition(" [")[0].partition("\n")[0]
 
 
 def _check_room(folder: Path, tree: PyTree) -> None:
@@ -71,6 +107,6 @@ def _check_room(folder: Path, tree: PyTree) -> None:
 def _seal(checkpoint: Path) -> bytes:
     """The digest of the names and contents of all the files that Orbax wrote."""
     names = sorted(path.relative_to(checkpoint).as_posix() for path in checkpoint.rglob("*") if path.is_file())
-    # File managers leave hidden files.
-    written = [name for name in names if name != _SEAL and not Path(name).name.startswith(".")]
+    # File managers leave hidden files of their own. `.zarray` is Orbax's.
+    written = [name for name in names if name != _SEAL and (name.endswith(".zarray") or Path(name).name[0] != ".")]
     return digest(b"".join(name.encode() + (checkpoint / name).read_bytes() for name in written)).encode()

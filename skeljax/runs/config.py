@@ -1,45 +1,72 @@
 """The settings of a training run."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from skeljax.errors import SkeljaxError
 from skeljax.options import option
 
 STREAMS = ("joint", "bone", "motion")
-_ONLY_FOR = {"paper": ("reading", "centre", "random_frames"), "multistream": ("streams", "depth", "width")}
+PAPER_SIZES = ("channels", "kernel", "units", "dropout", "frames")  # the networks know the paper's own
+_NETWORK_SETTINGS = {
+    "paper": ("reading", "centre", "random_frames", *PAPER_SIZES),
+    "multistream": ("streams", "depth", "width"),
+}
 
 
 @dataclass(frozen=True)
 class TrainOptions:
-    """What is left at None comes from the model's recipe."""
+    """The flags of training. One that is left at None gets its value from the model's recipe."""
 
     model: str | None = option(
         None, "The network to train. By default multistream, or that of --init_from.", choices=("multistream", "paper")
+    )
+    recipe: str | None = option(
+        None,
+        "Train another network as the paper trains its own: Adam at 1e-4, batch 128, 500 epochs, no augmentation.",
+        choices=("paper",),
     )
     seed: int = option(0, "The seed of the weights, the batches and the augmentation.")
     epochs: int | None = option(None, "Passes over the training clips, for each stage.")
     batch_size: int | None = option(None, "Clips in a step, over all devices.")
     learning_rate: float | None = option(None, "The (peak) learning rate.")
     precision: str = option(
-        "auto", "Of the large matrix products; auto is float32.", choices=("auto", "float32", "bfloat16")
+        "auto",
+        "The number type for multiplying large matrices. auto means float32. bfloat16 is less exact, and faster only "
+        "on hardware made for it.",
+        choices=("auto", "float32", "bfloat16"),
     )
-    as_layout: str | None = option(None, "Train in the joints of this layout, which the run's files then have.")
+    as_layout: str | None = option(
+        None, "Convert the data to this layout's joints, to use the run on files in that layout."
+    )
     init_from: str | None = option(None, "Start from this run's extractor, with a new head.")
     freeze: bool = option(False, "With --init_from, keep the extractor as it is.")
     streams: tuple[str, ...] = option((), "multistream: some of joint, bone and motion. By default all.")
     depth: int | None = option(None, "multistream: the number of blocks.")
     width: int | None = option(None, "multistream: the channels of a token.")
     reading: str | None = option(
-        None, "paper: the features as ten images (the default) or as one.", choices=("frames", "image")
+        None,
+        "paper: each frame's features are an image (the default), or all are one image.",
+        choices=("frames", "image"),
     )
     centre: bool = option(False, "paper: centre each clip on its first frame's spine.")
     random_frames: bool = option(False, "paper: train on a random frame from each tenth of a clip.")
+    channels: tuple[int, ...] = option((), "paper: the channels of each convolution block. By default 32,48,64.")
+    kernel: int | None = option(None, "paper: the height and width of the convolutions. By default 3, the fastest.")
+    units: int | None = option(None, "paper: the units of each LSTM, and the size of the embedding. By default 128.")
+    dropout: float | None = option(None, "paper: the share of LSTM outputs dropped in training. By default 0.5.")
+    frames: int | None = option(None, "paper: how many frames are taken from each clip. By default 10.")
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "learning_rate", "depth", "width"):
+        for name in ("epochs", "batch_size", "learning_rate", "depth", "width", "kernel", "units", "frames"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise SkeljaxError(f"--{name} is {value}; it must be above 0")
+        if min(self.channels, default=1) < 1:
+            raise SkeljaxError(f"--channels has {min(self.channels)}; each must be above 0")
+        if self.dropout is not None and not 0 <= self.dropout < 1:
+            raise SkeljaxError(f"--dropout is {self.dropout}; it must be from 0 to below 1")
         if not 0 <= self.seed < 2**31:
             raise SkeljaxError(f"--seed must be from 0 to {2**31 - 1}")
         if unknown := set(self.streams) - set(STREAMS):
@@ -50,8 +77,16 @@ class TrainOptions:
             raise SkeljaxError(
                 "--as_layout cannot be given with --init_from, whose layout is used; give it to that run"
             )
-        for model, names in _ONLY_FOR.items():
-            for name in filter(self.__getattribute__, names):
+        self._check_network_settings()
+
+    def given(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those of these options that are not at their default, with their values."""
+        return {name: getattr(self, name) for name in names if getattr(self, name) != getattr(TrainOptions, name)}
+
+    def _check_network_settings(self) -> None:
+        """A setting that would have no effect is refused."""
+        for model, names in _NETWORK_SETTINGS.items():
+            for name in self.given(names):
                 if self.init_from:
                     raise SkeljaxError(f"--{name} cannot be given with --init_from, whose network is used as it is")
                 if model != (self.model or "multistream"):

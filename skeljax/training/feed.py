@@ -14,6 +14,8 @@ LEAST_CHUNKS = 20  # a short run still gets a curve
 
 
 class Feed:
+    """`inputs` gives the arrays of the clips at some indices. A chunk depends only on its number and the seed."""
+
     def __init__(
         self,
         stage: Stage,
@@ -24,11 +26,12 @@ class Feed:
     ) -> None:
         self.mesh = devices.make_mesh(jax.devices(), stage.batch_size)
         self._stage, self._inputs, self._labels, self._rivals = stage, inputs, labels, rivals
-        self._shuffle = Shuffle(balance(labels), seed)
+        self._shuffle = Shuffle(balance(labels) if stage.balanced else np.arange(len(labels)), seed)
         self._chunk_steps = max(1, min(CHUNK_STEPS, CHUNK_CLIPS // stage.batch_size, stage.steps // LEAST_CHUNKS))
         self.chunks = -(-stage.steps // self._chunk_steps)
 
     def steps(self, chunk: int) -> range:
+        """The numbers of a chunk's steps."""
         return range(self._stage.steps)[chunk * self._chunk_steps :][: self._chunk_steps]
 
     def load(self, chunk: int) -> Batch:

@@ -24,10 +24,10 @@ Validate = Callable[[Network], tuple[float, float]]
 def fit(
     network: Network, stage: Stage, feed: Feed, validate: Validate | None, *, seed: int, folder: Path
 ) -> tuple[Network, Curves]:
-    """Trains one stage, or goes on from the checkpoints in `folder`, with the same result bit for bit."""
+    """Trains one stage, or goes on from the checkpoints in `folder`, bit for bit on as many devices."""
     task, state = stage.begin(network)
     curves = np.full((feed.chunks, 5), np.nan, np.float32)
-    saver = Saver(folder, feed.chunks)
+    saver = Saver(folder, feed.chunks, feed.mesh.size)
     start, state, curves = saver.restore(state, curves)
     if start == feed.chunks:
         return task.merge(state), curves

@@ -1,16 +1,18 @@
-"""The paper's recipe: train CNN_RNN_1, freeze it, and train CNN_RNN_2 on the 128 values that it gives each clip."""
+"""The paper's recipe: train CNN_RNN_1, freeze it, and train CNN_RNN_2 on the values that it gives each clip."""
+
+from typing import Any
 
 import jax
 import numpy as np
 import optax
 from flax import nnx
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skeljax.data.packing import ClipArrays
-from skeljax.models.network import Output
+from skeljax.models.network import Network, Output
 from skeljax.models.paper import PaperNetwork
 from skeljax.training.stage import Stage
-from skeljax.training.step import cross_entropy
+from skeljax.training.step import Logits, cross_entropy
 
 EPOCHS = 500
 BATCH_SIZE = 128
@@ -18,16 +20,30 @@ LEARNING_RATE = 1e-4
 L2 = 1e-4  # MATLAB's default, which it adds to the gradient of the weights and not of the biases
 
 
-def stages(steps: int, batch_size: int = BATCH_SIZE, learning_rate: float = LEARNING_RATE) -> tuple[Stage, Stage]:
+def stage(name: str, logits: Logits, steps: int, batch_size: int, learning_rate: float, **settings: Any) -> Stage:
+    """Training as the paper does it: cross-entropy, Adam at a constant rate, and every clip once in an epoch."""
     adam = optax.chain(optax.add_decayed_weights(L2, mask=_is_weight), optax.adam(learning_rate))
+    return Stage(name, cross_entropy(logits), adam, steps, batch_size, balanced=False, **settings)
+
+
+def stages(
+    steps: int, batch_size: int = BATCH_SIZE, learning_rate: float = LEARNING_RATE, *, looped: bool = True
+) -> tuple[Stage, Stage]:
+    """The stages of CNN_RNN_1 and of CNN_RNN_2. `looped` is the first one's, and is for the tuned convolutions."""
+    schedule = steps, batch_size, learning_rate
     extractor, classifier = (nnx.All(nnx.Param, nnx.PathContains(part)) for part in ("extractor", "classifier"))
     return (
-        Stage("CNN_RNN_1", cross_entropy(_extract), adam, steps, batch_size, extractor, verdict=_extractor_logits),
-        Stage("CNN_RNN_2", cross_entropy(_classify), adam, steps, batch_size, classifier, on_embeddings=True),
+        stage("CNN_RNN_1", _extract, *schedule, trains=extractor, looped=looped, logits_of=_extractor_logits),
+        stage("CNN_RNN_2", _classify, *schedule, trains=classifier, on_embeddings=True),
     )
 
 
-def _is_weight(parameters: nnx.State) -> nnx.State:
+def unaugmented_logits(network: Network, clips: ClipArrays, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
+    """For another network under this recipe: it has its dropout, but its clips are as they are in prediction."""
+    return network(network.preprocess_batch(clips), key).logits
+
+
+def _is_weight(parameters: PyTree) -> PyTree:
     return jax.tree.map(lambda leaf: leaf.ndim > 1, parameters)
 
 
@@ -37,7 +53,7 @@ def _extract(network: PaperNetwork, clips: ClipArrays, key: PRNGKeyArray) -> Flo
 
 
 def _classify(
-    network: PaperNetwork, embeddings: Float[Array, "batch 128"], key: PRNGKeyArray
+    network: PaperNetwork, embeddings: Float[Array, "batch units"], key: PRNGKeyArray
 ) -> Float[Array, "batch classes"]:
     return network.classifier(embeddings[:, None], key)
 

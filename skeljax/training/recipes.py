@@ -1,6 +1,6 @@
 """From the options and the training data to a network's settings and its stages."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jax
@@ -11,7 +11,8 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.models.network import Network
-from skeljax.runs.config import STREAMS, TrainOptions
+from skeljax.models.paper.layers import TUNED_KERNEL
+from skeljax.runs.config import PAPER_SIZES, STREAMS, TrainOptions
 from skeljax.training import multistream, paper
 from skeljax.training.stage import Stage
 from skeljax.training.step import cross_entropy
@@ -26,17 +27,29 @@ class Recipe:
 
 
 def make_recipe(model: str, clips: int, bodies: int, options: TrainOptions) -> Recipe:
-    return {"paper": _paper, "multistream": _multistream, "custom": _custom}[model](clips, bodies, options)
+    """The model's recipe for so many training clips with up to so many bodies, with the user's options over it."""
+    recipe = {"paper": _paper, "multistream": _multistream, "custom": _custom}[model](clips, bodies, options)
+    return _as_in_paper(recipe, clips, options) if options.recipe == "paper" and model != "paper" else recipe
+
+
+def _as_in_paper(recipe: Recipe, clips: int, options: TrainOptions) -> Recipe:
+    """The same network, trained as the paper trains its own."""
+    schedule, steps = _settle(clips, options, paper.EPOCHS, paper.BATCH_SIZE, paper.LEARNING_RATE)
+    own, settled = recipe.stages[-1], (steps, schedule["batch_size"], schedule["learning_rate"])
+    stage = paper.stage(own.name, paper.unaugmented_logits, *settled, trains=own.trains, looped=own.looped)
+    return replace(recipe, stages=(stage,), schedule=schedule)
 
 
 def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
     schedule, steps = _settle(clips, options, paper.EPOCHS, paper.BATCH_SIZE, paper.LEARNING_RATE)
-    stages = paper.stages(steps, schedule["batch_size"], schedule["learning_rate"])
+    is_tuned = options.kernel in (None, TUNED_KERNEL)
+    stages = paper.stages(steps, schedule["batch_size"], schedule["learning_rate"], looped=is_tuned)
     network = {
         "reading": options.reading or "frames",
         "centre": options.centre,
         "random_frames": options.random_frames,
         "precision": _precision(options),
+        **options.given(PAPER_SIZES),
     }
     return Recipe(network, stages[1:] if options.freeze else stages, schedule)
 
@@ -60,7 +73,10 @@ def _custom(clips: int, bodies: int, options: TrainOptions) -> Recipe:
     if options.precision == "bfloat16":
         raise SkeljaxError("a module of your own sets its own precision; give its layers a dtype")
     schedule, steps = _settle(clips, options, epochs=50, batch_size=32, learning_rate=3e-3)
-    rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], steps // 20, steps)
+    if warmup := steps // 20:
+        rate = optax.warmup_cosine_decay_schedule(0, schedule["learning_rate"], warmup, steps)
+    else:  # Optax would note a warm-up of no steps in the caller's log
+        rate = optax.cosine_decay_schedule(schedule["learning_rate"], steps)
     stage = Stage(
         "custom",
         cross_entropy(_logits),

@@ -23,6 +23,8 @@ Logits = Callable[[Any, Any, PRNGKeyArray], Float[Array, "batch classes"]]  # of
 
 
 class TrainState(NamedTuple):
+    """All the arrays of a step: the network's, in three parts, and the optimiser's."""
+
     trained: nnx.State
     statistics: nnx.State  # such as a batch norm's running mean
     frozen: nnx.State
@@ -39,10 +41,13 @@ class Task:
     looped: bool = True  # a chunk is one compiled loop, and not a call for each step
 
     def merge(self, state: TrainState) -> Any:
+        """The network with this state's weights."""
         return nnx.merge(self.graph, state.trained, state.statistics, state.frozen, copy=True)
 
 
 def cross_entropy(logits_of: Logits) -> Objective:
+    """The objective of a classifier whose logits are `logits_of(model, inputs, key)`."""
+
     def objective(model: Any, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
         logits = logits_of(model, batch.clips, key)
         losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)

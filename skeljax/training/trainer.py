@@ -23,6 +23,7 @@ CURVE_CLIPS = 1024  # enough validation clips for a curve
 History = dict[str, dict[str, dict[str, list[float]]]]  # by stage, side and quantity
 
 
+@devices.outside_callers_mesh()
 def train_stages(
     network: Network,
     stages: Sequence[Stage],
@@ -46,6 +47,7 @@ def train_stages(
 
 
 def feed_for(network: Network, stage: Stage, dataset: Dataset, classes: Sequence[str], seed: int) -> Feed:
+    """The batches of a stage: the clips as the network takes them, or their embeddings."""
     inputs: devices.Gather = functools.partial(dataset.sample, frames=network.frames, bodies=network.bodies)
     if stage.on_embeddings:
         inputs = Forward(network, jax.devices())(dataset).embedding.__getitem__
@@ -54,7 +56,7 @@ def feed_for(network: Network, stage: Stage, dataset: Dataset, classes: Sequence
 
 def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: Network) -> tuple[float, float]:
     output, labels = Forward(network, jax.devices())(dataset), encode_labels(dataset, classes)
-    logits = stage.verdict(network, output)
+    logits = stage.logits_of(network, output)
     return -log_softmax(logits)[np.arange(len(labels)), labels].mean(), np.mean(logits.argmax(-1) == labels)
 
 

@@ -71,7 +71,7 @@ def _own_sides(job: Job, fitted: Fitted) -> tuple[dict[str, LabelledLogits], dic
     extra = {}
     if len(job.recipe.stages) > 1 and not job.folds:
         extra["stages"] = {
-            stage.name: {side: _accuracy(stage.verdict(fitted.network, outputs[side]), sides[side]) for side in SIDES}
+            stage.name: {side: _accuracy(stage.logits_of(fitted.network, outputs[side]), sides[side]) for side in SIDES}
             for stage in job.recipe.stages
         }
     return {side: LabelledLogits(sides[side], outputs[side].logits, job.split.classes) for side in SIDES}, extra

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from flax import nnx
 
-from baselines.flax_paper import PlainConvStack, PlainLSTM
-from skeljax.models.layers import LSTM, ConvStack, drop_half
+from skeljax.models.paper.layers import LSTM, ConvStack, drop
 
 
 def randomized(build):
@@ -15,12 +14,18 @@ def randomized(build):
     return nnx.merge(graph, jax.tree.map(lambda leaf: rng.normal(0, 0.3, leaf.shape).astype(np.float32), shapes))
 
 
-def assert_same_outputs_and_gradients(ours, make_plain, x):
+def plain(module):
+    module = nnx.clone(module)
+    module.set_attributes(plain=True)
+    return module
+
+
+def assert_same_outputs_and_gradients(ours, x):
     def results(function):
         y, pull = jax.vjp(function, ours, x)
         return y, pull(np.random.default_rng(1).normal(size=y.shape).astype(np.float32))
 
-    got, expected = jax.jit(lambda: (results(lambda m, x: m(x)), results(lambda m, x: make_plain(m)(x))))()
+    got, expected = jax.jit(lambda: (results(lambda m, x: m(x)), results(lambda m, x: plain(m)(x))))()
     for a, b in zip(jax.tree.leaves(got), jax.tree.leaves(expected), strict=True):
         np.testing.assert_allclose(a, b, atol=2e-5 * np.abs(b).max())
 
@@ -42,13 +47,13 @@ def full_precision_on_gpus():
 )
 def test_convolutions_equal_flaxs(shape, channels, round_up):
     stack = randomized(lambda: ConvStack(*shape[1:], channels, round_up=round_up))
-    assert_same_outputs_and_gradients(stack, PlainConvStack, normal(*shape))
+    assert_same_outputs_and_gradients(stack, normal(*shape))
 
 
 def test_ties_and_exact_zeros_pass_gradients_as_in_flax():
     stack = randomized(lambda: ConvStack(6, 6, (4,), round_up=True))
     stack.blocks[0].bias.set_value(np.zeros(4, np.float32))
-    assert_same_outputs_and_gradients(stack, PlainConvStack, np.float32([np.zeros((6, 6)), np.ones((6, 6))]))
+    assert_same_outputs_and_gradients(stack, np.float32([np.zeros((6, 6)), np.ones((6, 6))]))
 
 
 def test_a_nan_shows_in_its_own_image_alone():
@@ -61,11 +66,12 @@ def test_a_nan_shows_in_its_own_image_alone():
 
 @pytest.mark.parametrize(("steps", "batch"), [(1, 3), (7, 1)])
 def test_the_lstm_equals_flaxs(steps, batch):
-    assert_same_outputs_and_gradients(randomized(lambda: LSTM(5, 6)), PlainLSTM, normal(steps, batch, 5))
+    assert_same_outputs_and_gradients(randomized(lambda: LSTM(5, 6)), normal(steps, batch, 5))
 
 
-def test_dropout_keeps_each_unit_on_its_own_fair_coin():
-    dropped = np.asarray(jax.jit(drop_half)(jnp.ones((4001, 33)), jax.random.key(0)))
-    assert set(np.unique(dropped)) == {0, 2}
+@pytest.mark.parametrize(("rate", "scale"), [(0.5, 2), (0.2, 1.25)])
+def test_dropout_keeps_each_unit_on_its_own_coin(rate, scale):
+    dropped = np.asarray(jax.jit(drop, static_argnums=1)(jnp.ones((4001, 33)), rate, jax.random.key(0)))
+    assert set(np.unique(dropped)) == {0, scale}
     np.testing.assert_allclose(dropped.mean(0), 1, atol=0.07)
     np.testing.assert_allclose(np.corrcoef(dropped.T), np.eye(33), atol=0.07)

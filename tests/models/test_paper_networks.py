@@ -4,8 +4,9 @@ import jax
 import numpy as np
 import pytest
 from flax import nnx
+from scipy.signal import correlate2d
+from scipy.special import expit
 
-from baselines.flax_paper import PlainClassifier, PlainExtractor
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
@@ -56,19 +57,63 @@ def test_initial_weights_are_matlabs():
             np.testing.assert_allclose([value.min(), value.max(), value.std()], limit * np.array([-1, 1, 3**-0.5]), 0.1)
 
 
-@pytest.mark.parametrize("reading", READINGS)
-def test_the_extractor_equals_plain_flax(reading):
-    extractor = initialized(reading).extractor
-    np.testing.assert_allclose(*(call(m, FEATURES).logits for m in (extractor, PlainExtractor(extractor))), atol=1e-6)
+def by_definition(network, features, reading):
+    """The paper's method from the definitions of its layers, with no JAX or Flax: logits of both networks."""
+    weights = jax.tree.map(np.float64, nnx.to_pure_dict(nnx.state(network)))
+    first, second = weights["extractor"], weights["classifier"]
+
+    def convolved(x):
+        x = x[None]
+        for block in first["convolutions"]["blocks"].values():
+            kernels = block["kernel"].transpose(3, 2, 0, 1)
+            x = np.array([sum(map(functools.partial(correlate2d, mode="same"), x, kernel)) for kernel in kernels])
+            x = np.maximum(x + block["bias"][:, None, None], 0)
+            rows, columns = (range(0, size - (reading == "image"), 2) for size in x.shape[1:])
+            x = np.array([[x[:, i : i + 2, j : j + 2].max((1, 2)) for j in columns] for i in rows]).transpose(2, 0, 1)
+        return x.transpose(1, 2, 0).ravel()
+
+    def lstm(layer, steps):
+        h = c = np.zeros(len(layer["recurrent_kernel"]))
+        for x in steps:
+            i, f, g, o = np.split(x @ layer["input_kernel"] + h @ layer["recurrent_kernel"] + layer["bias"], 4)
+            c = expit(f) * c + expit(i) * np.tanh(g)
+            h = expit(o) * np.tanh(c)
+            yield h
+
+    images = [features] if reading == "image" else [row.reshape(3, -1).T for row in features]
+    *_, embedding = lstm(first["second_lstm"], lstm(first["first_lstm"], map(convolved, images)))
+    ends = np.concatenate([next(lstm(second[name], [embedding])) for name in ("forward_lstm", "backward_lstm")])
+    return [x @ layer["head"]["kernel"] + layer["head"]["bias"] for x, layer in ((embedding, first), (ends, second))]
 
 
-@pytest.mark.parametrize("steps", [1, 6])
-def test_the_classifier_equals_plain_flax(steps):
-    classifier, x = initialized("frames").classifier, FEATURES[:, :steps, :128]
-    np.testing.assert_allclose(call(classifier, x), call(PlainClassifier(classifier), x), atol=1e-5)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"reading": "frames"},
+        {"reading": "image"},
+        {"reading": "frames", "channels": (3, 4), "kernel": 5, "units": 6, "frames": 4},
+        {"reading": "image", "channels": (3,), "units": 6, "frames": 5, "plain": True},
+    ],
+    ids=str,
+)
+def test_both_networks_compute_what_their_layers_are_defined_to(settings):
+    graph, shapes = nnx.split(outline(**settings))
+    rng, features = np.random.default_rng(1), FEATURES[:1, : settings.get("frames", 10)]
+    network = nnx.merge(graph, jax.tree.map(lambda leaf: np.float32(rng.normal(0, 0.1, leaf.shape)), shapes))
+    logits = jax.jit(lambda network: [network.extractor(features).logits[0], network(features).logits[0]])(network)
+    np.testing.assert_allclose(logits, by_definition(network, features[0], settings["reading"]), atol=1e-4)
 
 
-def test_dropout_moves_the_verdict_and_leaves_the_frozen_features():
+def test_the_classifier_reads_a_sequence_both_ways():
+    classifier, x = initialized("frames").classifier, FEATURES[:, :6, :128]
+    swapped = nnx.clone(classifier)
+    swapped.forward_lstm, swapped.backward_lstm = swapped.backward_lstm, swapped.forward_lstm
+    swapped.head.kernel[...] = np.roll(swapped.head.kernel[...], 128, 0)
+    np.testing.assert_allclose(call(swapped, x[:, ::-1]), call(classifier, x), atol=1e-5)
+    assert not np.allclose(call(classifier, x[:, ::-1]), call(classifier, x), atol=1e-2)
+
+
+def test_dropout_moves_the_logits_and_leaves_the_frozen_features():
     network = initialized("image")
     plain, dropped = call(network, FEATURES), call(network, FEATURES, jax.random.key(0))
     np.testing.assert_allclose(plain.logits, call(network.classifier, plain.embedding[:, None]), atol=1e-6)
@@ -116,6 +161,10 @@ def test_the_frames_that_the_host_gathers_hold_the_papers_ten(random_frames):
         ({"reading": "video"}, "frames or image"),
         ({"reading": "image", "walk_length": 1}, "frames reading"),
         ({"precision": "int8"}, "float32 or bfloat16"),
+        ({"reading": "image", "frames": 7}, "more frames"),
+        ({"channels": ()}, "a number for each block"),
+        ({"channels": (8, 0)}, "above 0"),
+        ({"dropout": 1.0}, "below 1"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(options, remedy):
@@ -124,6 +173,8 @@ def test_settings_that_cannot_work_are_refused(options, remedy):
 
 
 def test_features_of_the_wrong_shape_are_refused():
+    with pytest.raises(SkeljaxError, match=r"\(batch, steps, 128\), not \(128, 128\)"):
+        initialized("image").classifier(np.zeros((128, 128), np.float32))
     with pytest.raises(SkeljaxError, match=r"\(batch, 10, 147\)"):
         initialized("image").extractor(FEATURES.swapaxes(1, 2))
 

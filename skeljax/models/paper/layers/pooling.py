@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from skeljax.models.paper.layers.derivatives import with_derivative_of
+
 _TAG = 0b11
 
 
@@ -18,7 +20,9 @@ def pool(corners: Float[Array, "corners tiles images channels"]) -> Float[Array,
         return jnp.maximum(corners.max(0), 0)
     # Positive floats are in the same order as their bits, and a NaN of either sign is above them all.
     tags = _TAG - np.arange(len(corners), dtype=np.uint32)[:, None, None, None]
-    return jnp.where(corners <= 0, 0, corners.view(jnp.uint32) >> 2 << 2 | tags).max(0).view(jnp.float32)
+    bits = jnp.where(corners <= 0, 0, corners.view(jnp.uint32) >> 2 << 2 | tags).max(0)
+    winners = jnp.where((bits[None] > 0) & (bits[None] & _TAG == tags), corners, 0).sum(0)
+    return with_derivative_of(bits.view(jnp.float32), winners)  # for second derivatives: bits have none
 
 
 def unpool(

@@ -16,3 +16,8 @@ def kernel_gradient(
     """`x.T @ grad`. The barrier stops XLA folding the transpose into the product, which picks a slower kernel."""
     transposed = jax.lax.optimization_barrier(x.reshape(-1, x.shape[-1]).T)
     return matmul(transposed, grad.reshape(-1, grad.shape[-1]), precision)
+
+
+def flax_dtype(precision: str) -> str | None:
+    """The `dtype` of a Flax layer. With none it follows its inputs, so that float64 stays float64."""
+    return None if precision == "float32" else precision

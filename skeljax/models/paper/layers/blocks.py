@@ -12,19 +12,19 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from skeljax.models.layers.matmul import matmul
-from skeljax.models.layers.pooling import pool, unpool
-from skeljax.models.layers.winograd import Grid, tiling, windows
+from skeljax.models.paper.layers.matmul import matmul
+from skeljax.models.paper.layers.pooling import pool, unpool
+from skeljax.models.paper.layers.winograd import Grid, tiling, windows
 
 Arrays = tuple[Array, ...]
 
 
 def patches(grid: Grid, x: Float[Array, "pixels images"]) -> Float[Array, "9 corners tiles images"]:
+    """The nine pixels under the kernel, for each output of `first_block`'s convolution."""
     return _rows(jnp.pad(x, ((0, 1), (0, 0))), windows(grid))
 
 
-@jax.custom_vjp
-def first_block(
+def _first_block(
     x: Float[Array, "9 corners tiles images"], kernel: Float[Array, "9 outputs"], bias: Float[Array, " outputs"]
 ) -> Float[Array, "tiles images outputs"]:
     """For the `patches` of images of one channel, which is too few for a matrix product to pay."""
@@ -32,8 +32,7 @@ def first_block(
     return pool(sum(terms, bias[None, None, None]))
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(0, 1))
-def block(
+def _block(
     grid: Grid,
     precision: str,
     x: Float[Array, "pixels images inputs"],
@@ -47,7 +46,7 @@ def block(
 
 
 def _first_block_forward(x: Array, kernel: Array, bias: Array) -> tuple[Array, Arrays]:
-    y = first_block.fun(x, kernel, bias)
+    y = _first_block(x, kernel, bias)
     return y, (x, kernel, y)
 
 
@@ -59,7 +58,7 @@ def _first_block_backward(saved: Arrays, grad: Array) -> Arrays:
 
 
 def _block_forward(grid: Grid, precision: str, x: Array, kernel: Array, bias: Array) -> tuple[Array, Arrays]:
-    y = block.fun(grid, precision, x, kernel, bias)
+    y = _block(grid, precision, x, kernel, bias)
     return y, (x, kernel, y)
 
 
@@ -72,7 +71,9 @@ def _block_backward(grid: Grid, precision: str, saved: Arrays, grad: Array) -> A
     return _sparse_product(spread.reshape(-1, len(x)).T, spread_grad), _spread(grid, x).mT @ grad, bias_grad
 
 
+first_block = jax.custom_vjp(_first_block)
 first_block.defvjp(_first_block_forward, _first_block_backward)
+block = jax.custom_vjp(_block, nondiff_argnums=(0, 1))
 block.defvjp(_block_forward, _block_backward)
 
 

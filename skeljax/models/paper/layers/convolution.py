@@ -3,47 +3,71 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
-from skeljax.models.layers.blocks import block, first_block, patches
-from skeljax.models.layers.winograd import Grid, tiling
+from skeljax.models.paper.layers.blocks import block, first_block, patches
+from skeljax.models.paper.layers.derivatives import tuned_input
+from skeljax.models.paper.layers.matmul import flax_dtype
+from skeljax.models.paper.layers.winograd import Grid, tiling
 
+TUNED_KERNEL = 3  # other sizes are left to Flax
 CHUNK_IMAGES = 16
 CHUNK_PIXELS = 5000  # of input; the activations that come of more would not stay in a core's cache
 
 
-class ConvWeights(nnx.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
-        self.kernel = nnx.Param(jnp.zeros((3, 3, inputs, outputs)))
-        self.bias = nnx.Param(jnp.zeros(outputs))
-
-
 class ConvStack(nnx.Module):
-    """For each of `channels`: a 3x3 convolution with 'same' padding, ReLU and 2x2 max pooling.
+    """For each of `channels`: a convolution with 'same' padding, ReLU and 2x2 max pooling.
 
     Images have one channel. Pooling rounds an odd size up or down, and `features` is the size of the output.
     """
 
     def __init__(
-        self, height: int, width: int, channels: Sequence[int], *, round_up: bool, precision: str = "float32"
+        self,
+        height: int,
+        width: int,
+        channels: Sequence[int],
+        *,
+        round_up: bool,
+        kernel: int = TUNED_KERNEL,
+        precision: str = "float32",
+        plain: bool = False,
     ) -> None:
         grids = [Grid(height, width, round_up)]
         for _ in channels[1:]:
             grids.append(grids[-1].pooled)
-        self.grids, self.precision, self.features = tuple(grids), precision, grids[-1].tiles * channels[-1]
-        self.blocks = nnx.List([ConvWeights(*sizes) for sizes in itertools.pairwise((1, *channels))])
+        self.grids, self.features = tuple(grids), grids[-1].tiles * channels[-1]
+        self.kernel, self.precision, self.plain = kernel, precision, plain
+        settings: dict[str, Any] = {
+            "kernel_init": nnx.initializers.zeros,
+            "dtype": flax_dtype(precision),
+            "rngs": nnx.Rngs(0),
+        }
+        sizes = itertools.pairwise((1, *channels))
+        self.blocks = nnx.List([nnx.Conv(inputs, outputs, (kernel, kernel), **settings) for inputs, outputs in sizes])
 
     def __call__(self, images: Float[Array, "images height width"]) -> Float[Array, "images features"]:
         """The last block's output, flattened in the order height, width, channel."""
-        (first_grid, first), *rest = zip(self.grids, self.blocks, strict=True)
-        later = [(grid, _transformed(grid, weights.kernel[...]), weights.bias[...]) for grid, weights in rest]
+        return self._plain(images) if self.plain or self.kernel != TUNED_KERNEL else self._tuned(images)
+
+    def _plain(self, images: Float[Array, "images height width"]) -> Float[Array, "images features"]:
+        x, padding = images[..., None], "SAME" if self.grids[0].round_up else "VALID"
+        for convolve in self.blocks:
+            x = nnx.max_pool(nnx.relu(convolve(x).astype(x.dtype)), (2, 2), (2, 2), padding)
+        return x.reshape(images.shape[0], self.features)
+
+    def _tuned(self, images: Float[Array, "images height width"]) -> Float[Array, "images features"]:
+        weights = [(layer.kernel[...], layer.bias[...]) for layer in self.blocks]
+        images, weights = jax.tree.map(tuned_input, (images, weights))
+        (first_grid, (first_kernel, first_bias)), *rest = zip(self.grids, weights, strict=True)
+        later = [(grid, _transformed(grid, kernel), bias) for grid, (kernel, bias) in rest]
 
         def convolve(chunk: Float[Array, "images pixels"]) -> Float[Array, "tiles images channels"]:
-            x = first_block(patches(first_grid, chunk.T), first.kernel[...].reshape(9, -1), first.bias[...])
+            x = first_block(patches(first_grid, chunk.T), first_kernel.reshape(9, -1), first_bias)
             for grid, kernel, bias in later:
                 x = block(grid, self.precision, x, kernel, bias)
             return x

@@ -16,7 +16,7 @@ def initialize(module: nnx.Module, key: PRNGKeyArray) -> None:
     """
     kernels = [(path[-1], param) for path, param in nnx.to_flat_state(nnx.state(module, nnx.Param)) if param.ndim > 1]
     ends = np.cumsum([param.size for _, param in kernels])
-    noise = jnp.split(jax.random.uniform(key, (ends[-1],), minval=-1), ends[:-1])
+    noise = jnp.split(jax.random.uniform(key, (ends[-1],), jnp.float32, minval=-1), ends[:-1])
     for (name, param), values in zip(kernels, noise, strict=True):
         param[...] = (_orthogonal if name == "recurrent_kernel" else _glorot)(values.reshape(param.shape))
 

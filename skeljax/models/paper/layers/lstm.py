@@ -11,7 +11,8 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Float
 
-from skeljax.models.layers.matmul import kernel_gradient, matmul
+from skeljax.models.paper.layers.derivatives import tuned_input
+from skeljax.models.paper.layers.matmul import flax_dtype, kernel_gradient, matmul
 
 Arrays = tuple[Array, ...]
 State = tuple[Array, Array]  # the output h and the memory c, or their gradients
@@ -20,14 +21,26 @@ State = tuple[Array, Array]  # the output h and the memory c, or their gradients
 class LSTM(nnx.Module):
     """Starts from a state of zeros. The gates are input, forget, cell and output, and the forget gate's bias is 1."""
 
-    def __init__(self, inputs: int, units: int, *, precision: str = "float32") -> None:
-        self.precision = precision
-        self.input_kernel = nnx.Param(jnp.zeros((inputs, 4 * units)))
-        self.recurrent_kernel = nnx.Param(jnp.zeros((units, 4 * units)))
-        self.bias = nnx.Param(jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0]), units))
+    def __init__(self, inputs: int, units: int, *, precision: str = "float32", plain: bool = False) -> None:
+        self.precision, self.plain = precision, plain
+        self.input_kernel = nnx.Param(jnp.zeros((inputs, 4 * units), jnp.float32))
+        self.recurrent_kernel = nnx.Param(jnp.zeros((units, 4 * units), jnp.float32))
+        self.bias = nnx.Param(jnp.repeat(jnp.array([0.0, 1.0, 0.0, 0.0], jnp.float32), units))
 
     def __call__(self, x: Float[Array, "steps batch inputs"]) -> Float[Array, "steps batch units"]:
-        return _lstm(self.precision, x, self.input_kernel[...], self.recurrent_kernel[...], self.bias[...])
+        """The output at every step."""
+        arrays = x, self.input_kernel[...], self.recurrent_kernel[...], self.bias[...]
+        if self.plain:
+            return _plain_lstm(self.precision, *arrays)
+        return _lstm(self.precision, *map(tuned_input, arrays))
+
+
+def _plain_lstm(precision: str, x: Array, kernel: Array, recurrent: Array, bias: Array) -> Array:
+    sizes, dtype = (len(kernel), len(recurrent)), flax_dtype(precision)
+    cell = nnx.eval_shape(lambda: nnx.OptimizedLSTMCell(*sizes, dtype=dtype, rngs=nnx.Rngs(0)))
+    cell.dense_i.kernel, cell.dense_h.kernel, cell.dense_h.bias = map(nnx.Param, (kernel, recurrent, bias))
+    zeros = jnp.zeros_like(x, jnp.result_type(x, kernel), shape=(x.shape[1], len(recurrent)))
+    return jax.lax.scan(lambda state, step: cell(state, step), (zeros, zeros), x)[1]
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
