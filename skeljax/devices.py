@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import jax
 import numpy as np
@@ -14,6 +15,7 @@ from jaxtyping import Int, PyTree
 AXIS = "batch"
 LEAST_ROWS = 8  # a device with fewer rows of a batch spends longer waiting for the others than working
 
+Method = TypeVar("Method", bound=Callable)
 Gather = Callable[[Int[np.ndarray, "*rows"]], PyTree]  # the host's arrays for some clips
 
 
@@ -22,6 +24,24 @@ def outside_callers_mesh() -> Iterator[None]:
     """Sets aside a mesh from the caller's `jax.set_mesh`, under which JAX refuses every other. Also a decorator."""
     with jax.set_mesh(None):
         yield
+
+
+def keeps_batch_sharding(method: Method) -> Method:
+    """Lets `method(self, inputs, key=None)` take a batch that is split over an explicit axis of the caller's mesh.
+
+    Such an axis must be named at each reshape and loop, so inside the method XLA chooses. The result is split alike.
+    """
+
+    @functools.wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        given = inspect.signature(method).bind(*arguments, **keywords)
+        spec = jax.typeof(jax.tree.leaves(given.args[1])[0]).sharding.spec
+        if not any(spec):
+            return method(*arguments, **keywords)
+        positional = functools.partial(method, **given.kwargs)
+        return jax.sharding.auto_axes(positional, out_sharding=PartitionSpec(spec[0]))(*given.args)
+
+    return cast(Method, call)
 
 
 def make_mesh(devices: Sequence[Any], batch_size: int) -> Mesh:

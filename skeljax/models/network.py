@@ -7,6 +7,7 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skeljax.data.packing import ClipArrays
+from skeljax.devices import keeps_batch_sharding
 from skeljax.preprocess.checks import check_shape
 from skeljax.skeleton import Layout
 
@@ -39,6 +40,7 @@ class Network(nnx.Module):
     def __call__(self, inputs: PyTree[Float[Array, "batch ..."]], key: PRNGKeyArray | None = None) -> Output:
         raise NotImplementedError
 
+    @keeps_batch_sharding
     def preprocess_batch(self, clips: ClipArrays, key: PRNGKeyArray | None = None) -> PyTree[Float[Array, "batch ..."]]:
         """`preprocess` for each clip of a batch, with a key of its own."""
         axes, remedy = ("batch", "frames", "bodies", "joints", 3), "use preprocess for one clip"

@@ -63,9 +63,10 @@ class Checkpoints:
 
     def notes(self, step: int) -> dict[str, Any]:
         """What was noted when this step was saved."""
-        with quiet_orbax():
-            file = ocp.metadata.step_metadata_file_path(self._folder / str(step))
-            return ocp.metadata.metadata_store(enable_write=False).read(file).get("custom_metadata") or {}
+        if not (self._folder / str(step) / _ITEM).is_dir():
+            return {}
+        with self._manager() as manager:
+            return manager.metadata(step).custom_metadata or {}
 
     def _read(self, path: Path, like: PyTree) -> PyTree:
         with quiet_orbax():

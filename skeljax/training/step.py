@@ -67,7 +67,7 @@ def train_step(
         return loss, (correct, nnx.state(model, nnx.BatchStat))
 
     (loss, (correct, statistics)), gradient = jax.value_and_grad(summed_loss, has_aux=True)(state.trained)
-    sums = (gradient, jnp.stack([loss, correct]), jnp.sum(batch.weights))
+    sums = (gradient, jnp.stack([loss, correct], dtype=jnp.float32), jnp.sum(batch.weights))
     gradient, scores, weight = jax.lax.psum(sums, axis) if axis else sums
     statistics = jax.lax.pmean(statistics, axis) if axis else statistics
     gradient = jax.tree.map(lambda leaf: leaf / weight, gradient)

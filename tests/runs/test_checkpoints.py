@@ -1,10 +1,13 @@
+import logging
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from absl import logging as absl_logging
 
+from skeljax.errors import SkeljaxError
 from skeljax.runs.checkpoints import Checkpoints
 
 
@@ -55,7 +58,7 @@ def test_a_file_manager_s_hidden_file_is_no_damage(saved, tmp_path):
 
 def test_a_save_that_was_cut_off_is_done_again(saved, tmp_path):
     copy = shutil.copytree(saved, tmp_path / "copy")
-    shutil.copytree(copy / "2", copy / "4.saving")
+    shutil.copytree(copy / "2", copy / "4.orbax-checkpoint-tmp")
     assert restored_step(copy) == 3
     Checkpoints(copy).save(4, weights(4))
     assert restored_step(copy) == 4
@@ -78,3 +81,25 @@ except SkeljaxError as error:
     assert "(File too large); make room" in said
     assert "Traceback" not in said
     assert restored_step(copy) == 3
+
+
+def test_a_path_with_brackets_is_restored_and_checked_for_damage(tmp_path):
+    folder = tmp_path / "run [1]"
+    for step in (1, 2):
+        Checkpoints(folder).save(step, weights(step), {"devices": step})
+    assert (restored_step(folder), Checkpoints(folder).notes(2)) == (2, {"devices": 2})
+    flip_a_bit(next((folder / "2").rglob(".zarray")))
+    assert restored_step(folder) == 1
+
+
+def test_a_checkpoint_of_another_network_is_refused_in_one_line(saved):
+    with pytest.raises(SkeljaxError, match="to start afresh"):
+        Checkpoints(saved).restore({"other": np.zeros(3)})
+
+
+def test_orbax_leaves_the_callers_log_alone(tmp_path, caplog):
+    with caplog.at_level(logging.DEBUG), caplog.at_level(logging.DEBUG, "absl"):
+        Checkpoints(tmp_path).save(1, weights(1))
+        assert restored_step(tmp_path) == 1
+        absl_logging.warning("the caller's own")
+    assert [record.message for record in caplog.records if record.name == "absl"] == ["the caller's own"]

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
+from skeljax.devices import keeps_batch_sharding
 from skeljax.errors import SkeljaxError
 from skeljax.models.network import Output
 from skeljax.models.paper.layers import LSTM, ConvStack, drop, initialize
@@ -77,6 +78,7 @@ class CNN_RNN_1(nnx.Module):
         self.head = nnx.Linear(units, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
         initialize(self, rngs.params())
 
+    @keeps_batch_sharding
     def __call__(self, features: Float[ArrayLike, "batch frames columns"], key: PRNGKeyArray | None = None) -> Output:
         """The logits, and as the embedding the second LSTM's last output. A key switches dropout on."""
         remedy = "stack what paper_features gives for the network's layout and frames"
@@ -125,6 +127,7 @@ class CNN_RNN_2(nnx.Module):
         self.head = nnx.Linear(2 * units, classes, kernel_init=nnx.initializers.zeros, rngs=rngs)
         initialize(self, rngs.params())
 
+    @keeps_batch_sharding
     def __call__(
         self, x: Float[ArrayLike, "batch steps units"], key: PRNGKeyArray | None = None
     ) -> Float[Array, "batch classes"]:
