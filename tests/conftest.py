@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from skeljax.data import synthetic
 # Two devices on any machine, so that every test also covers the sharded path.
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the tests' processes share any GPU
+os.environ.setdefault("SKELJAX_POSE_MODEL", str(Path(sys.prefix, "pose-model")))  # where `make test` puts the weights
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

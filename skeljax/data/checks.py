@@ -8,8 +8,8 @@ from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Clip, Layout, builtin_layouts
 
-# The right layout has a misfit of 1.1 to 1.5 on the public sets, and a wrong one of as many joints over 2.
-FITS, CONTRADICTED = 1.65, 1.9
+# The right layout has a misfit of 1.1 to 1.5 on the public sets, and a wrong one of as many joints 2.3 or more.
+FITS, CONTRADICTED = 1.65, 2.0
 STRETCHING = 0.25  # of their length: bones change by less than this on the public sets, even in 2D
 JUMP = 0.4  # body sizes: no joint moves so far from one frame to the next at 10 frames a second or more
 INVERTED = -0.7  # the cosine between the trunk and the vertical
@@ -76,14 +76,16 @@ def _wrong_layout(dataset: Dataset) -> tuple[str, bool]:
     layout, some = dataset.layout, _some(dataset, _FEW_CLIPS)
     if not is_whole_body(layout):
         return "", False
-    clips = some.sample(np.arange(len(some)), _FRAMES, 1)
-    poses = clips.joints[:, :, 0][clips.confidence[:, :, 0].any(1).mean(1) > 0.75]  # of a body that is mostly in view
+    clips, body = some.sample(np.arange(len(some)), _FRAMES, 1), _body_joints(layout)
+    poses = clips.joints[:, :, 0][clips.confidence[:, :, 0, body].any(1).mean(1) > 0.85]  # of a body that is in view
     if not len(poses) or not _bone_lengths(poses, layout).any():
         return "", False
     misfit = _misfit(poses, layout)
     if misfit > FITS:
         others = [other for other in builtin_layouts().values() if len(other.joints) == len(layout.joints)]
-        fitting = [f"--layout={other.name}" for other in others if _misfit(poses, other) <= FITS]
+        fitting = [
+            f"--layout={other.name}" for other in others if is_whole_body(other) and _misfit(poses, other) <= FITS
+        ]
         remedy = f"they fit {' or '.join(fitting)}" if fitting else "check the order of the joints with --animate"
         return (
             f"The bones of layout {layout.name} join joints that lie far apart and change their distance; {remedy}.",
@@ -97,12 +99,12 @@ def _wrong_layout(dataset: Dataset) -> tuple[str, bool]:
 
 def _misfit(poses: Float[np.ndarray, "clips frames joints 3"], layout: Layout) -> float:
     """The length of the layout's bones over that of the shortest tree through the joints, plus their asymmetry."""
-    lengths, names = _bone_lengths(poses, layout).mean(1), [layout.joints[child] for child, _ in layout.bones]
+    lengths, names = _bone_lengths(poses, layout).mean(1), [layout.joints[child] for child, _ in _bones(layout)]
     opposites = {name: name.replace("left_", "right_") for name in names if name.startswith("left_")}
     twins = [(names.index(left), names.index(right)) for left, right in opposites.items() if right in names]
     left, right = (lengths[:, list(side)] for side in zip(*twins or [(0, 0)], strict=True))
     asymmetry = np.abs(left - right).sum(1) / np.maximum((left + right).sum(1), 1e-12)
-    body = sorted({joint for bone in layout.bones for joint in bone})
+    body = _body_joints(layout)
     distances = np.linalg.norm(poses[:, :, body, None] - poses[:, :, None, body], axis=-1).mean(1)
     return float(np.median(lengths.sum(1) / np.maximum(_shortest_trees(distances), 1e-12) + 2 * asymmetry))
 
@@ -118,8 +120,17 @@ def _shortest_trees(distances: Float[np.ndarray, "clips joints joints"]) -> Floa
     return total
 
 
+def _bones(layout: Layout) -> list[tuple[int, int]]:
+    """Those of the body. Fingers, whose names end in a number, are often unseen and say nothing of the layout."""
+    return [bone for bone in layout.bones if not layout.joints[bone[0]][-1].isdigit()]
+
+
+def _body_joints(layout: Layout) -> list[int]:
+    return sorted({joint for bone in _bones(layout) for joint in bone})
+
+
 def _bone_lengths(poses: Float[np.ndarray, "*poses joints 3"], layout: Layout) -> Float[np.ndarray, "*poses bones"]:
-    children, parents = np.array(layout.bones).T
+    children, parents = np.array(_bones(layout)).T
     return np.linalg.norm(poses[..., children, :] - poses[..., parents, :], axis=-1)
 
 

@@ -18,6 +18,7 @@ from skeljax.names import natural, usual_spellings
 from skeljax.skeleton import Clip, ClipInfo, Layout
 from skeljax.skeleton.clip import roles_of
 from skeljax.skeleton.mapping import convert, convert_confidence, joint_map
+from skeljax.skeleton.sharing import shared_layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,11 @@ class Dataset:
 
     @classmethod
     def from_clips(cls, clips: Sequence[Clip]) -> "Dataset":
-        """Clips of one layout as a data set to train on. A clip without a name of its own is named by its position."""
-        if len({clip.layout for clip in clips}) != 1:
-            raise SkeljaxError("a data set needs some clips, all of one layout")
+        """Clips as a data set to train on, in the joints that they share. One without a name is named by position."""
+        if not len(clips):
+            raise SkeljaxError("a data set needs some clips")
+        layout = shared_layout(list(dict.fromkeys(clip.layout for clip in clips)))
+        clips = [clip if clip.layout == layout else _in_layout(clip, layout) for clip in clips]
         dataset, names = cls.stack(clips), Counter(clip.info.name for clip in clips)
         usual = {name: usual_spellings(dataset.column(name)) for name in ("label", "subject", "view")}
         infos = [
@@ -156,3 +159,11 @@ class Dataset:
         return convert(poses, self.stored_layout, self.layout), convert_confidence(
             marks, self.stored_layout, self.layout
         )
+
+
+def _in_layout(clip: Clip, layout: Layout) -> Clip:
+    joints, confidence = (
+        convert(clip.joints, clip.layout, layout),
+        convert_confidence(clip.confidence, clip.layout, layout),
+    )
+    return dataclasses.replace(clip, joints=joints, layout=layout, confidence=confidence)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-HOP = 0.1  # seconds between moments
+from skeljax.detection.timing import HOP
+
 CONVINCING = 2  # moments at or above the threshold that an event needs
 PATIENCE = 4  # moments that an action may falter for and still go on
 HOLD = 0.8  # of its threshold: the probability at which an action that has begun goes on

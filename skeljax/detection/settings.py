@@ -1,10 +1,10 @@
 """What detection learns from the training clips: how long actions are, how much they move, and who takes part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
@@ -28,6 +28,12 @@ class Detection:
     least_seconds: list[float]  # for each class: a shorter stretch is no event
     paired: list[float]  # for each class: the share of its clips with two people
     detector: dict[str, Any] | None = None  # the options of a second network, whose last class is "nothing"
+    thresholds: list[float] = field(default_factory=list)  # for each class; only a run with a `Detector` has them
+
+    @property
+    def takes_two(self) -> Bool[np.ndarray, " classes"]:
+        """Which classes had a partner in most of their clips."""
+        return np.array(self.paired) > 0.5
 
 
 def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: float = CLASSIFIER_WAIT) -> Detection:

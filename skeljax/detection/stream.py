@@ -122,7 +122,7 @@ class Stream:
             if number not in self._people:
                 name = self._name([] if ids is None else ids[seen[0]].tolist(), slots[0], times[seen[0]] - longest)
                 history = History(self._layout, longest, float(times[seen[0]]))
-                self._people[number] = _Person(name, history, self._watcher.segmenter(name, self._thresholds))
+                self._people[number] = _Person(name, history, self._watcher.segmenter(name, history, self._thresholds))
             self._people[number].history.extend(times[seen], frames[seen], joints[seen, slots])
         for history in (person.history for person in self._people.values()):
             if history.gone_at == math.inf and times[-1] - longest > history.last_seen:

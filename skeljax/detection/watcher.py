@@ -5,18 +5,18 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 from jaxtyping import Bool, Float
 
-from skeljax.cleaning.measures import boxes
 from skeljax.data.packing import ClipArrays
-from skeljax.detection.events import HOP, Hysteresis
+from skeljax.detection.events import Hysteresis
 from skeljax.detection.history import History, Times
 from skeljax.detection.settings import Detection
+from skeljax.detection.timing import HOP
+from skeljax.detection.watching import nearest_others
 from skeljax.detection.windows import MOMENT, MOMENT_FRAMES, frame_times, motion
 from skeljax.metrics.calibration import softmax
 from skeljax.skeleton import Layout
 from skeljax.skeleton.mapping import convert
 
 THRESHOLD = 0.55
-PARTNER_REACH = 2.0  # body sizes: two people farther apart are not acting together
 _MOMENTS_AT_ONCE = 512
 
 Chances = Float[np.ndarray, "times classes"]
@@ -61,9 +61,13 @@ class WindowWatcher:
         # Where every class had a second person, that may have been a bystander, so none is ruled out without one.
         self._alone = ~self._together | (paired.min() > 0.25)
         self.sees_others = bool(self._together.any())
-        logits(ClipArrays.of(np.ones((1, *shape, len(layout.joints), 3), np.float32)))  # compiles before any frame
 
-    def segmenter(self, body: Hashable, thresholds: Float[np.ndarray, " classes"]) -> Hysteresis:
+    def warm_up(self) -> None:
+        self._logits(
+            ClipArrays.of(np.ones((1, self._windows.shape[1], self._bodies, len(self.layout.joints), 3), "f4"))
+        )
+
+    def segmenter(self, body: Hashable, history: History, thresholds: Float[np.ndarray, " classes"]) -> Hysteresis:
         return Hysteresis(body, self.classes, thresholds, self._detection.least_seconds)
 
     def judge(self, history: History, others: Sequence[History], moments: Times) -> Chances:
@@ -72,7 +76,7 @@ class WindowWatcher:
 
     def _judge_part(self, history: History, others: Sequence[History], moments: Times) -> Chances:
         chances = self._chances([history], self._alone, moments)
-        for partner, near in self._partners(history, others, moments):
+        for partner, near in nearest_others(history, others, moments):
             together = self._chances([history, partner], self._together, moments[near])
             chances[near] = together + (1 - together.sum(1, keepdims=True)) * chances[near]
         return chances
@@ -91,21 +95,6 @@ class WindowWatcher:
             logits = self._logits(clips).reshape(lively.sum(), len(self._windows), -1)
             chances[lively] = softmax(logits, self._temperature).mean(1)[:, : len(possible)]
         return chances * allowed
-
-    def _partners(
-        self, history: History, others: Sequence[History], moments: Times
-    ) -> list[tuple[History, Bool[np.ndarray, " times"]]]:
-        """Each other person who is the nearest at some moments, and those moments."""
-        others = [other for other in others if other.present_at(moments).any()]
-        if not others:
-            return []
-        centres, sizes = boxes(self._poses(history, moments))
-        distances = np.array([np.linalg.norm(boxes(self._poses(o, moments))[0] - centres, axis=-1) for o in others])
-        distances[~np.array([other.present_at(moments) for other in others]) | (distances > PARTNER_REACH * sizes)] = (
-            np.inf
-        )
-        nearest = np.where(np.isfinite(distances.min(0)), distances.argmin(0), -1)
-        return [(others[index], nearest == index) for index in np.unique(nearest[nearest >= 0])]
 
     def _motion(self, person: History, moments: Times) -> Times:
         return motion(self._poses(person, moments[:, None] + np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)))

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from skeljax.cleaning.clean import clean
+from skeljax.data.checks import check_layout
 from skeljax.data.dataset import Dataset
+from skeljax.errors import naming
+from skeljax.formats.axes import check_one_clip
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.values import from_array
+from skeljax.formats.values import from_array, numeric
 from skeljax.options import from_keywords
 from skeljax.skeleton import Clip, Layout, load_layout
 from skeljax.skeleton.recording import Recording
@@ -27,8 +30,11 @@ _STACKED = 1024  # clips are put together up to this many at a time
 
 @dataclass(frozen=True)
 class Inputs:
+    """How a run reads new files and arrays."""
+
     layout: Layout  # of files and arrays that state none
     options: ReadOptions
+    upright: bool = False  # whether people who are upside down must have been misread
     names_optional: bool = True  # the pattern is the run's, which new files need not follow
 
     def changed(self, keywords: dict[str, Any]) -> "Inputs":
@@ -39,10 +45,14 @@ class Inputs:
         changes: dict[str, Any] = {
             name: getattr(given, name) for name, value in keywords.items() if value is not None and name != "layout"
         }
-        return Inputs(layout, dataclasses.replace(kept, **changes), not given.names)
+        return Inputs(layout, dataclasses.replace(kept, **changes), self.upright, not given.names)
 
     def open(self, data: opening.Sources) -> Dataset:
-        return opening.open_data(data, self.options, assume=self.layout, names_optional=self.names_optional)
+        """The clips of any sources. Those that plainly contradict their layout are refused."""
+        dataset = opening.open_data(data, self.options, assume=self.layout, names_optional=self.names_optional)
+        with naming(opening.as_paths(data)[0]):
+            check_layout(dataset, upright=self.upright)
+        return dataset
 
     def recording(self, item: Item | Recording) -> Recording | Clip:
         """One file or array, uncleaned."""
@@ -56,14 +66,17 @@ class Inputs:
         for layout, group in itertools.groupby(parts, lambda part: part.layout if isinstance(part, Clip) else None):
             if layout is None:
                 yield from group
-            else:
-                yield from map(Dataset.stack, iter(lambda: list(itertools.islice(group, _STACKED)), []))  # noqa: B023
+            while some := list(itertools.islice(group, _STACKED)):
+                yield Dataset.stack(some)
 
     def _read(self, item: Any) -> Any:
         item = self.open(item) if isinstance(item, str | Path) else item
         if isinstance(item, Dataset):
             return item[0] if len(item) == 1 else item
-        return item if isinstance(item, Clip) else clean(from_array(item, self.layout, options=self.options))
+        if isinstance(item, Clip):
+            return item
+        check_one_clip(values := numeric(item))
+        return clean(from_array(values, self.layout, options=self.options))
 
 
 def _is_one(clips: Any) -> bool:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
+from skeljax.data.dataset import Dataset
 from skeljax.detection.events import Event
+from skeljax.detection.scanning import DetectorWatcher
 from skeljax.detection.stream import Stream, replay
 from skeljax.detection.watcher import WindowWatcher
 from skeljax.detection.watching import Thresholds, Watcher
@@ -17,12 +19,13 @@ from skeljax.inference.batching import logits_of
 from skeljax.inference.inputs import Clips, Inputs, Item
 from skeljax.metrics.calibration import softmax
 from skeljax.metrics.retrieval import unit_rows
-from skeljax.models.network import Network
+from skeljax.models.network import Network, Output
 from skeljax.models.runner import Runner
 from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, ModelCard, load_card, load_network
 from skeljax.runs.folder import RunFolder
 from skeljax.skeleton import ClipInfo
 from skeljax.skeleton.recording import Recording
+from skeljax.sources.takes import windows_of
 
 
 class Outputs(NamedTuple):
@@ -45,11 +48,15 @@ class Match(NamedTuple):
 
 
 class Recognizer:
-    """Labels, embeds, searches and detects. `skeljax.load` makes one from a run."""
+    """Labels, embeds, searches and detects. `skeljax.load` makes one from a run.
+
+    Wherever a method takes `clips`, they are a `Clip`, a `Dataset`, the path of any source, an array of (frames,
+    [bodies,] joints, channels) in the layout's own units, or a list of those.
+    """
 
     def __init__(self, card: ModelCard, network: Network, detector: Network | None = None, **reading: Any) -> None:
         self.card, self.network, self.classes = card, network, card.classes
-        self.inputs = Inputs(card.layout, card.reading).changed(reading)
+        self.inputs = Inputs(card.layout, card.reading, card.upright).changed(reading)
         self._runner = Runner(network)
         self._detector = Runner(detector) if detector else self._runner
 
@@ -66,10 +73,11 @@ class Recognizer:
         return predictions
 
     def probabilities(self, clips: Clips) -> Float[np.ndarray, "clips classes"]:
-        """In the order of `classes`."""
+        """(clips, classes), calibrated, in the order of `classes`."""
         return softmax(self.outputs(clips).logits, self.card.temperature)
 
     def embed(self, clips: Clips) -> Float[np.ndarray, "clips 128"]:
+        """The values from which each clip's label is computed: (clips, 128)."""
         return self.outputs(clips).embedding
 
     def search(self, clip: Clips, gallery: Clips, *, top: int = 10) -> list[Match]:
@@ -84,16 +92,21 @@ class Recognizer:
     def stream(self, *, fps: float | None = None, thresholds: Thresholds = None) -> Stream:
         """A live detector. `thresholds` is one probability, or one for each class named; `fps` paces untimed frames."""
         inputs = self.inputs.changed({"fps": fps})
-        return Stream(self.watcher, inputs.layout, inputs.options, thresholds)
+        stream = Stream(self.watcher, inputs.layout, inputs.options, thresholds)
+        self.watcher.warm_up()
+        return stream
 
     def detect(self, recording: Item | Recording, *, thresholds: Thresholds = None) -> list[Event]:
         """The actions in a long recording, by their start: what a stream of its frames would have closed."""
-        return replay(self.stream(thresholds=thresholds), self.inputs.recording(recording))
+        stream = Stream(self.watcher, self.card.architecture.layout, self.inputs.options, thresholds)
+        return replay(stream, self.inputs.recording(recording))
 
     @functools.cached_property
     def watcher(self) -> Watcher:
         """What judges the moments of a stream."""
         card, runner = self.card, self._detector
+        if card.detection.thresholds:
+            return DetectorWatcher(runner.one, card.architecture.layout, card.classes, card.detection)
         shape, temperature = (runner.network.frames, runner.network.bodies), 1.0 if card.detector else card.temperature
         logits = functools.partial(logits_of, runner)
         return WindowWatcher(logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
@@ -106,14 +119,25 @@ class Recognizer:
         export_onnx(card, self.network, Path(path), reference=self.probabilities)
 
     def outputs(self, clips: Clips) -> Outputs:
+        """The `ClipInfo`, the logits before calibration and the embedding of each clip."""
         infos: list[ClipInfo] = []
         parts = []
         for dataset in filter(len, self.inputs.datasets(clips)):
             infos += dataset.infos
-            parts.append(self._runner(dataset.as_layout(self.card.architecture.layout)))
+            parts.append(self._run(dataset.as_layout(self.card.architecture.layout)))
         if not parts:
             return Outputs([], np.empty((0, len(self.classes))), np.empty((0, 128), np.float32))
         return Outputs(infos, *map(np.concatenate, zip(*parts, strict=True)))
+
+    def _run(self, dataset: Dataset) -> Output:
+        """A run that was trained on windows of long takes gives each clip the mean over its windows."""
+        if self.card.window_seconds is None:
+            return self._runner(dataset)
+        windows, owners = windows_of(dataset, self.card.window_seconds)
+        firsts, counts = np.unique(owners, return_index=True, return_counts=True)[1:]
+        return Output(
+            *(np.add.reduceat(values, firsts) / np.float32(counts[:, None]) for values in self._runner(windows))
+        )
 
 
 def load(run: str | Path, *, module: Any = None, **reading: Any) -> Recognizer:

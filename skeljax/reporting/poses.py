@@ -38,7 +38,7 @@ class _Sticks(LineCollection):
     def show(
         self, points: Float[np.ndarray, "*bodies joints 2"], clip: Clip, frames: int | Int[np.ndarray, " frames"]
     ) -> None:
-        """Draws these frames of a clip at `points`: no one who is away, and faintly bystanders and what is filled in."""
+        """Draws these frames of a clip at `points`: no one who is away; bystanders and filled-in joints faintly."""
         sure = (clip.confidence[frames] > 0)[..., self._bones].all(-1) & (np.array(clip.roles) != BYSTANDER)[:, None]
         drawn = np.broadcast_to(clip.present[frames][..., None], sure.shape)
         colours = np.broadcast_to(self._colours, (*sure.shape, 4)).copy()

@@ -8,9 +8,10 @@ from typing import Any
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
-from matplotlib.ticker import MaxNLocator
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from skeljax.reporting.style import INK, MUTED, RULE, save, sheet, widest, write
+from skeljax.reporting.style import BLUE, DPI, INK, MUTED, ORANGE, RULE, quiet, save, sheet, widest, write
 
 MOST_TIMELINES = 40
 _WIDTH, _LANE = 9.0, 0.2
@@ -59,6 +60,30 @@ def write_timeline(path: str | Path, timelines: Sequence[Timeline]) -> None:
             write(axes, tick * scale, bottom + 0.05, f"{tick:g} s", ha="center", color=MUTED)
     _legend(axes, colours, bottom + 0.45)
     save(figure, path)
+
+
+def tradeoff(detection: Mapping[str, Any]) -> Figure:
+    """Recall against false alarms as one threshold for all classes moves, from the `detection` of a run's metrics."""
+    figure = Figure((6.4, 3.6), DPI)
+    axes, points = figure.add_subplot(), detection["curve"]
+    places = [(point["false_alarms_per_hour"], point["recall"]) for point in points]
+    axes.plot(*zip(*places, strict=True), color=BLUE, marker="o", markersize=3.5, label="one threshold for all")
+    own = detection["false_alarms_per_hour"], detection["recall"]
+    axes.plot(*own, "o", color=ORANGE, markersize=8, clip_on=False, label="the run's own thresholds")
+    widest_alarms, labelled = max(alarms for alarms, _ in [*places, own]) or 1, list[tuple[float, float]]()
+    for point, (alarms, recall) in reversed(list(zip(points, places, strict=True))):
+        if all(abs(alarms - x) > 0.08 * widest_alarms or abs(recall - y) > 0.07 for x, y in labelled):
+            labelled.append((alarms, recall))
+            axes.annotate(
+                f"{point['threshold']:g}", (alarms, recall), (5, -11), textcoords="offset points", size=8, color=MUTED
+            )
+    quiet(axes)
+    axes.set(xlim=(-0.02 * widest_alarms, 1.1 * widest_alarms), ylim=(0, 1.04))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("false alarms an hour", size=9, color=MUTED)
+    axes.set_ylabel("actions found", size=9, color=MUTED)
+    axes.legend(frameon=False, fontsize=9, labelcolor=INK, loc="lower right")
+    return figure
 
 
 def _legend(axes: Axes, colours: Mapping[str, str], top: float) -> None:

@@ -176,3 +176,37 @@ def test_standard_input_is_answered_live_and_past_bad_lines(long_run, recognizer
     assert [(e["start"], e["end"]) for e in rest if "end" in e] == [
         (e.start, e.end) for e in recognizer.detect(recording[0])
     ]
+
+
+@pytest.mark.parametrize("fault", ["new id", "null joint", "absence", "ms under its name"])
+def test_an_action_survives_what_estimators_do(fault, recognizer, recording, tmp_path):
+    joints, ((start, end, label), *_) = recording
+    middle, frames = (start + end) // 2, []
+    for i, pose in enumerate(joints[: end + 60, 0].tolist()):
+        pose[22] = None if fault == "null joint" else pose[22]
+        bodies = [{"id": 1 + (fault == "new id" and i > middle), "joints": pose}]
+        time = {"time_ms": i / 0.03} if fault == "ms under its name" else {"time": i / 30}
+        frames.append(time | {"bodies": [] if fault == "absence" and middle <= i < middle + 18 else bodies})
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, frames)))
+    for events in (closed(recognizer.stream(), frames), recognizer.detect(tmp_path / "a.jsonl")):
+        assert [(event.label, event.body) for event in events] == [(label, 1)]
+
+
+@pytest.mark.parametrize(
+    ("time", "cause"), [(lambda i: 33 * i, "33 s apart"), (lambda i: i // 30, "whole seconds"), (lambda i: 0, "still")]
+)
+def test_a_clock_that_is_no_use_is_refused_with_its_cause(time, cause, recognizer, recording):
+    stream = recognizer.stream()
+    with pytest.raises(SkeljaxError, match=cause):
+        for frame in range(10):
+            stream.push(recording[0][frame], time(frame))
+
+
+def test_an_untidy_crowd_gives_the_same_events_live_and_from_a_file(recognizer, recording):
+    rng, joints = np.random.default_rng(0), recording[0][:400]
+    joints = np.concatenate([joints, joints[::-1] + np.float32([2, 0, 0])], 1)
+    joints[rng.random(joints.shape[:3]) < 0.03] = joints[100:140, 1] = joints[200:215, 0] = joints[50:300, 0, 7] = (
+        np.nan
+    )
+    live, from_file = closed(recognizer.stream(), joints), recognizer.detect(joints)
+    assert len(live) > 2 and sorted(live, key=lambda event: event.start) == from_file

@@ -1,14 +1,21 @@
 import json
 
+import jax
 import numpy as np
 import pytest
 
 import skeljax
 from skeljax import SkeljaxError
+from skeljax.cleaning.clean import clean
 from skeljax.data.synthetic import perform
+from skeljax.formats.options import ReadOptions
+from skeljax.formats.values import from_array
+from skeljax.inference.graph_cleaning import sample_raw
+from tests.people import KINECT
 
 onnxruntime = pytest.importorskip("onnxruntime")
 pytest.importorskip("jax2onnx")
+_sample_raw = jax.jit(lambda values: sample_raw(values, KINECT, ReadOptions(), 32, 2))
 
 
 def test_onnxruntime_gives_the_runs_probabilities(run, tmp_path):
@@ -36,3 +43,22 @@ def test_a_model_that_fails_its_check_is_not_written(run_of, tmp_path, monkeypat
     with pytest.raises(SkeljaxError, match="differs from JAX"):
         recognizer.export(tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("fault", ["short gap", "long gap", "lost joints", "passer-by", "still bystander", "centred"])
+def test_the_graph_cleans_as_files_are_cleaned(fault):
+    joints = np.concatenate([np.zeros((90, 1, 25, 3)), np.resize(perform(23, 1), (90, 1, 25, 3))], 1).astype("f4")
+    if fault in ("short gap", "long gap"):
+        joints[30 : 48 if fault == "short gap" else 70] = 0
+    elif fault == "lost joints":
+        joints[5:15, 1, 10] = joints[30:80, 1, 11] = joints[:9, 1, 3] = joints[:, 1, 15] = np.nan
+    elif fault == "centred":
+        joints -= joints[:, :, :1]
+    else:
+        walk = (
+            np.linspace((-1, 0, 2), (1, 0, 2), 30)[:, None] if fault == "passer-by" else np.ones((90, 1, 1)) * (1, 0, 0)
+        )
+        joints[: len(walk), 0] = joints[0, 1] + walk
+    expected = skeljax.Dataset.stack([clean(from_array(joints, KINECT))]).sample(0, 32, 2)
+    for found, wanted in zip(_sample_raw(joints), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)

@@ -1,0 +1,102 @@
+"""How well a detector does on labelled recordings, and the thresholds at which it does best."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skeljax.data.dataset import Dataset
+from skeljax.detection.events import Event
+from skeljax.detection.truth import is_nothing, segments_by_recording
+from skeljax.metrics import score_segments
+from skeljax.skeleton import Clip
+
+THRESHOLDS = np.arange(30, 100, 5) / 100  # that are tried, and drawn
+USUAL_THRESHOLD = 0.7
+_PULL = 10  # a threshold leaves the usual one by 0.1 only to save more than a tenth of this many errors
+_OF_A_CLASS = ("true", "found", "matched", "missed", "false_alarms", "false_alarms_per_hour", "median_delay", "f1")
+
+Detect = Callable[[Clip, float | None], list[Event]]  # a recording and a threshold, or None for the run's own
+
+
+class Trial(NamedTuple):
+    """A recording, what happens in it, and what was found there at the run's thresholds and at the lowest."""
+
+    name: str
+    seconds: float
+    true: list[tuple[float, float, str]]
+    found: list[Event]
+    candidates: list[Event]
+
+
+def run_trials(
+    detect: Detect, dataset: Dataset, side: Dataset, paired: Sequence[str], most_seconds: float = np.inf
+) -> list[Trial]:
+    """Detects in each long recording that lies wholly on one side of a split, and in its footage labelled `none`.
+
+    Args:
+        detect: Gives the events that users get, of every person.
+        dataset: All the clips.
+        side: Those of that side.
+        paired: The classes that take two people. Each of the two has an event, so such a segment counts twice.
+        most_seconds: If the recordings are longer in all, only some from across them are used.
+    """
+    own, everyone = segments_by_recording(side), segments_by_recording(dataset)
+    names = [name for name in own if len(own[name]) == len(everyone[name])]
+    quiet = [index for index, info in enumerate(side.infos) if is_nothing(info.label) and info.recording not in own]
+    extents = [dataset.recordings[name] for name in names]
+    seconds = sum(e.frames / e.fps for e in extents) + (side.extents["frames"] / side.extents["fps"])[quiet].sum()
+    step, trials = 1 + int(seconds / most_seconds), []
+    for name in [*names, *quiet][::step]:
+        clip = dataset.recording(name) if isinstance(name, str) else side[name]
+        true = [
+            (segment.start / clip.fps, segment.end / clip.fps, segment.label)
+            for segment in own.get(clip.info.name, [])
+            for _ in range(0 if is_nothing(segment.label) else 1 + (segment.label in paired))
+        ]
+        length = len(clip.joints) / clip.fps
+        trials.append(Trial(clip.info.name, length, true, detect(clip, None), detect(clip, THRESHOLDS[0])))
+    return trials
+
+
+def score_detection(trials: Sequence[Trial]) -> dict[str, Any]:
+    """The `detection` entry of a run's metrics, or no entry if there are no trials.
+
+    Beside the pooled scores it has them `by_class`, a `curve` of them as one threshold for all classes moves, and a
+    timeline for each recording.
+    """
+    if not trials:
+        return {}
+    labels = dict.fromkeys(label for t in trials for label in [*(s[2] for s in t.true), *(e.label for e in t.found)])
+    by_class = {label: _scores(trials, label) for label in sorted(labels)}
+    curve = [{"threshold": threshold} | _scores(trials, threshold=threshold) for threshold in THRESHOLDS.tolist()]
+    further = {
+        "by_class": {label: {key: scores[key] for key in _OF_A_CLASS} for label, scores in by_class.items()},
+        "curve": [{key: point[key] for key in ("threshold", "recall", "false_alarms_per_hour")} for point in curve],
+        "timelines": [
+            {"name": t.name, "seconds": t.seconds, "true": t.true, "found": [e.to_timeline() for e in t.found]}
+            for t in trials
+        ],
+    }
+    return {"detection": _scores(trials) | further}
+
+
+def fit_thresholds(trials: Sequence[Trial], classes: Sequence[str]) -> list[float]:
+    """For each class, the threshold with the fewest misses and false alarms. Few trials leave it near the usual one."""
+
+    def cost(label: str, threshold: float) -> float:
+        scores = _scores(trials, label, threshold)
+        return scores["missed"] + scores["false_alarms"] + _PULL * abs(threshold - USUAL_THRESHOLD)
+
+    return [float(THRESHOLDS[np.argmin([cost(label, threshold) for threshold in THRESHOLDS])]) for label in classes]
+
+
+def _scores(trials: Sequence[Trial], label: str | None = None, threshold: float | None = None) -> dict[str, Any]:
+    """Of one class or of all; at the run's thresholds, or of the candidates that reach this one."""
+
+    def recording(trial: Trial) -> Any:
+        events = trial.found if threshold is None else [e for e in trial.candidates if e.probability >= threshold]
+        true = [segment for segment in trial.true if label in (None, segment[2])]
+        return true, [event.to_timeline() for event in events if label in (None, event.label)], trial.seconds
+
+    return score_segments(list(map(recording, trials)))
