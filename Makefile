@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+POSE_MODEL := .venv/pose-model
 
 .PHONY: demo test lint
 
 demo: .venv/.installed
 	$(BIN)/skeljax demo
 
-test: lint
-	$(BIN)/pytest --numprocesses=2 --dist=loadgroup
+test: lint $(POSE_MODEL)/pose_landmark_full.tflite
+	SKELJAX_POSE_MODEL="$(CURDIR)/$(POSE_MODEL)" $(BIN)/pytest --numprocesses=2 --dist=loadgroup
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
@@ -23,3 +24,10 @@ lint: .venv/.installed-for-tests
 .venv/.installed-for-tests: .venv/.installed requirements-dev.txt
 	$(BIN)/pip install --quiet --constraint requirements.txt --constraint requirements-dev.txt --editable ".[test,onnx,video,formats]"
 	touch $@
+
+# The tests take BlazePose's weights from Google's own wheel, which is only unpacked and so may be for any system.
+$(POSE_MODEL)/pose_landmark_full.tflite: | .venv/.installed
+	$(BIN)/pip download --quiet --no-deps --dest $(POSE_MODEL)/wheel mediapipe==0.10.21 \
+		--only-binary :all: --python-version 3.11 --platform manylinux_2_28_x86_64
+	$(BIN)/python -m zipfile --extract $(POSE_MODEL)/wheel/*.whl $(POSE_MODEL)/wheel
+	cd $(POSE_MODEL) && mv wheel/mediapipe/modules/pose_*/pose_*.tflite . && rm -r wheel

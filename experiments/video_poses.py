@@ -14,7 +14,6 @@ import numpy as np
 from absl import app
 from PIL import Image
 from scipy import ndimage
-from ur_fall_manifest import DATA, timed_rows
 
 from skeljax.formats.files import File, Files
 from skeljax.formats.options import ReadOptions
@@ -24,6 +23,7 @@ from skeljax.video.estimator import Estimator
 from skeljax.video.networks import Networks
 from skeljax.video.scene import BODY
 from skeljax.video.weights import load_weights
+from ur_fall_manifest import DATA, timed_rows
 
 EMPTY_AT_FIRST = ("adl-02", "adl-03", "adl-04", "adl-12", "adl-13", "adl-14", "adl-37", "adl-38", "adl-39")
 

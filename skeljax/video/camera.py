@@ -152,8 +152,9 @@ def _connect(camera: str) -> Iterator[Video]:
 def _address(camera: str) -> tuple[str, dict[str, Any]]:
     """What FFmpeg calls a URL or a device on this system, and the keywords that open it."""
     if "://" in camera:
-        quick = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp"}
-        return camera, {"container_options": {"protocol_whitelist": _PROTOCOLS, **quick}}
+        options = {"protocol_whitelist": _PROTOCOLS, "analyzeduration": "500000"}  # microseconds, in place of 5 s
+        lossless = {"rtsp_flags": "prefer_tcp"} if camera.lower().startswith("rtsp") else {}
+        return camera, {"container_options": options | lossless}
     if sys.platform == "darwin":
         return f"{camera}:none", {"format": "avfoundation", "container_options": {"framerate": "30"}}
     if sys.platform == "win32":

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import math
 from collections.abc import Iterator
 from typing import IO
 
@@ -12,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from skeljax.errors import SkeljaxError, readable
-from skeljax.limits import MAX_FRAMES, check_count
+from skeljax.limits import FASTEST, MAX_FRAMES, check_count
 from skeljax.skeleton.clip import DEFAULT_FPS
 
 MAX_PIXELS = 8192 * 4320  # in a frame: 8K
@@ -63,10 +62,10 @@ class Video:
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
         """Each frame with its time in seconds from the first. Times always increase."""
-        start, time = self._first.time or 0.0, -1 / self.fps
+        start, time = self._stamp(self._first) or 0.0, -1 / self.fps
         for frame in itertools.chain([self._first], self._decoded):
-            stated = -math.inf if frame.time is None else frame.time - start
-            time = stated if stated > time else time + 1 / self.fps
+            stamp = self._stamp(frame)
+            time = stamp - start if stamp is not None and stamp - start >= time + 1 / FASTEST else time + 1 / self.fps
             yield time, frame
         end = time + max(1 / self.fps, float((frame.duration or 0) * (frame.time_base or 0)))
         if end < self.seconds - max(0.25, 3 / self.fps):
@@ -81,6 +80,11 @@ class Video:
         plane = self._reformatter.reformat(frame, width, height, "rgb24").planes[0]
         picture = Image.frombytes("RGB", (width, height), plane, "raw", "RGB", plane.line_size)  # type: ignore[arg-type]
         return picture if self._turn is None else picture.transpose(self._turn)
+
+    def _stamp(self, frame: av.VideoFrame) -> float | None:
+        """AVI has no times for showing frames, and FFmpeg's guesses at them come out of order."""
+        ticks = frame.dts if self.format == "avi" else frame.pts
+        return None if ticks is None else ticks * float(self._stream.time_base or 0)
 
     def _prepare_decoder(self) -> None:
         if (decoder := self._stream.cctx) is None:

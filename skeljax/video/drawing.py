@@ -34,6 +34,7 @@ class Film:
         width, height = (2 * max(1, round(side * zoom / 2)) for side in size)  # H.264 needs even sides
         self._size, self._unit = (width, height), max(width, height) / 320
         self._container, self._layout, self._last_tick = container, layout, -1
+        self._bones = [*layout.bones, *_cross_bars(layout)]
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "21"}, time_base=_TICK)
         encoder = self._stream.cctx
@@ -75,7 +76,7 @@ class Film:
 
     def _draw_skeleton(self, pen: ImageDraw.ImageDraw, points: Float[np.ndarray, "joints 2"]) -> None:
         seen = ~np.isnan(points[:, 0])
-        bones = [(child, parent) for child, parent in self._layout.bones if seen[child] and seen[parent]]
+        bones = [(child, parent) for child, parent in self._bones if seen[child] and seen[parent]]
         for bone in bones:  # a dark edge, so that they show on any picture
             pen.line(points[list(bone)].ravel().tolist(), _INK, round(2 * self._unit))
         for bone in bones:
@@ -112,6 +113,13 @@ def writing_film(path: Path, layout: Layout, size: tuple[int, int], fps: float) 
         film = Film(container, layout, size, fps)
         yield film
         film.finish()
+
+
+def _cross_bars(layout: Layout) -> list[tuple[int, int]]:
+    """From shoulder to shoulder and from hip to hip, where a layout has no pelvis and so no trunk to see."""
+    pairs = [(f"left_{part}", f"right_{part}") for part in ("shoulder", "hip") if "pelvis" not in layout.joints]
+    index = layout.joints.index
+    return [(index(left), index(right)) for left, right in pairs if {left, right} <= set(layout.joints)]
 
 
 @functools.cache

@@ -72,8 +72,8 @@ def write_poses(path: Path, video: Video, frames: Iterator[tuple[float, Bodies]]
             slots, bodies, occupied = _seated(slots, people), max(bodies, len(people)), occupied + bool(people)
             spool.write(np.array([people.get(person, np.zeros((JOINTS, 4))) for person in slots], "<f4").data)
         with draft.open("wb") as file:
-            share = occupied / len(times)
-            np.savez(file, times=times, layout=LAYOUT, image_size=video.size, share=share, damage=video.damage)
+            notes: dict = {"share": occupied / len(times), "damage": video.damage, "written_by": "skeljax"}
+            np.savez(file, times=times, layout=LAYOUT, image_size=video.size, **notes)
         with zipfile.ZipFile(draft, "a") as archive:
             archive.comment = SIGNATURE.encode()
             for name, channels, axis in (("joints", slice(3), (3,)), ("confidence", 3, ())):

@@ -5,6 +5,7 @@ import hashlib
 import http.client
 import logging
 import os
+import urllib.error
 import urllib.request
 import zipfile
 from pathlib import Path
@@ -82,6 +83,8 @@ def _download(path: Path) -> None:
             logger.info("Downloading BlazePose (Google, Apache License 2.0; 9 MB) to %s", path)
             content = response.read(MAX_BYTES)
     except (OSError, http.client.HTTPException) as error:
+        if isinstance(error, urllib.error.HTTPError):  # it holds the connection
+            error.close()
         raise SkeljaxError(f"cannot download the pose model ({getattr(error, 'reason', error)}); {remedy}") from None
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise SkeljaxError(f"the pose model that was downloaded has the wrong SHA-256; {remedy}")
