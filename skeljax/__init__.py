@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from skeljax import preprocess
+    from skeljax.cli.flags import define_flags, flag_keywords
     from skeljax.data.batches import batches
     from skeljax.data.dataset import Dataset
     from skeljax.errors import SkeljaxError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from skeljax.workflows.train import train
 
 _HOMES = {
+    "cli.flags": ("define_flags", "flag_keywords"),
     "data.batches": ("batches",),
     "data.dataset": ("Dataset",),
     "formats.ntu": ("read_ntu_record",),
@@ -38,7 +40,9 @@ __all__ = [
     "Recognizer",
     "SkeljaxError",
     "batches",
+    "define_flags",
     "evaluate",
+    "flag_keywords",
     "load",
     "load_layout",
     "open_data",
