@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import reader_cases
+import table_cases
 from reader_cases import Case
 from skeljax.formats.files import Files
 from skeljax.formats.finding import find_recording
@@ -48,7 +49,7 @@ def measure(case: Case) -> tuple[float, float]:
 def main(wanted: list[str]) -> None:
     print("| Format | " + " | ".join(f"{size:,}: reader, bare (ms) | Ratio" for size in SIZES) + " |")
     print("|---" * (1 + 2 * len(SIZES)) + "|")
-    for name, make in reader_cases.CASES.items():
+    for name, make in (table_cases.CASES | reader_cases.CASES).items():
         if wanted and not any(part.lower() in name.lower() for part in wanted):
             continue
         cells = [name]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from skeljax.errors import SkeljaxError, Skipped, naming, readable
-from skeljax.formats.contents import Arrays, from_arrays, from_key
+from skeljax.formats.contents import from_arrays, from_key
 from skeljax.formats.corpora import KINETICS_IMAGE, ntu_info
 from skeljax.formats.files import File, Files
 from skeljax.formats.handle import Handle, Parsed, require_modules
@@ -17,7 +17,7 @@ from skeljax.formats.hdf5 import open_hdf5
 from skeljax.formats.labels import split_named, texts
 from skeljax.formats.matlab import is_hdf5, load_matlab
 from skeljax.formats.named import from_named_joints
-from skeljax.formats.stored import Stored, open_npy, open_npz, read_npy_header
+from skeljax.formats.stored import Arrays, Stored, open_npy, open_npz, read_npy_header
 from skeljax.formats.unpickling import as_array, load_pickle
 from skeljax.limits import MAX_LABEL_BYTES, check_size
 from skeljax.skeleton import builtin_layouts

@@ -9,17 +9,15 @@ import numpy as np
 from skeljax.errors import SkeljaxError, Skipped
 from skeljax.formats.axes import Axes, arrange, axes_of, check_one_clip
 from skeljax.formats.clock import is_time_name, to_seconds
-from skeljax.formats.corpora import ntu_info
+from skeljax.formats.data_sets import clip_infos, read_clips
 from skeljax.formats.handle import Handle, Parsed
 from skeljax.formats.labels import label_names, label_texts, split_named, texts
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.stored import Stored
+from skeljax.formats.stored import Arrays, Stored
 from skeljax.limits import FASTEST, MAX_CLIPS, SLOWEST, check_count
-from skeljax.skeleton import ClipInfo, Layout, builtin_layouts
+from skeljax.skeleton import ClipInfo, builtin_layouts
 from skeljax.skeleton.clip import merge
 from skeljax.skeleton.recording import Recording, Segment
-
-Arrays = Mapping[str, Stored]
 
 CONFIDENCE_KEYS = (
     *("confidence", "confidences", "conf", "score", "scores", "visibility"),
@@ -27,7 +25,6 @@ CONFIDENCE_KEYS = (
 )
 STATED_KEYS = ("fps", "label", "layout", "image_size")
 _LABEL_KEYS = ("labels", "label", "y")
-_CLIP_KEYS = {"name": ("names",), "subject": ("subjects", "subject"), "view": ("views", "view")}
 
 
 def from_arrays(arrays: Arrays, handle: Handle) -> Parsed:
@@ -48,8 +45,9 @@ def from_key(key: str, arrays: Arrays, handle: Handle, split: str = "") -> Parse
     axes = axes_of(array.shape, handle.layout, handle.options, len(names) or None)
     confidence = _confidence_of(array, axes, arrays)
     if "clips" in axes:
-        infos = _clip_infos(key, array.shape[axes.index("clips")], names, arrays, handle.file.name, split)
-        return _clips(array, confidence, axes, infos, arrays, handle)
+        infos = clip_infos(key, array.shape[axes.index("clips")], names, arrays, handle.file.name, split)
+        options = dataclasses.replace(handle.options, fps=_stated_fps(arrays) or handle.options.fps)
+        return read_clips(array, confidence, axes, infos, dataclasses.replace(handle, options=options))
     values = array.read()
     if not handle.options.axes:
         check_one_clip(values)
@@ -85,13 +83,18 @@ def as_stated(arrays: Arrays, handle: Handle) -> Handle:
 
 def with_stated(recording: Recording, arrays: Arrays) -> Recording:
     """The recording with the rate and the label that the keys `fps` and `label` state."""
-    fps, label = _scalar(arrays, "fps"), _scalar(arrays, "label")
+    fps, label = _stated_fps(arrays), _scalar(arrays, "label")
     if fps is None and label is None:
         return recording
+    info = ClipInfo(label="" if label is None else texts(np.array(label))[0])
+    return dataclasses.replace(recording, fps=fps or recording.fps, info=merge(recording.info, info))
+
+
+def _stated_fps(arrays: Arrays) -> float | None:
+    fps = _scalar(arrays, "fps")
     if fps is not None and not (isinstance(fps, int | float) and SLOWEST <= fps <= FASTEST):
         raise SkeljaxError(f"its fps, {fps!r:.20}, is not a frame rate")
-    info = ClipInfo(label="" if label is None else texts(np.array(label))[0])
-    return dataclasses.replace(recording, fps=float(fps or recording.fps), info=merge(recording.info, info))
+    return None if fps is None else float(fps)
 
 
 def _scalar(arrays: Arrays, key: str) -> str | float | None:
@@ -153,49 +156,10 @@ def _with_frame_labels(recording: Recording, labels: list[str]) -> Recording:
 
 def _side(key: str, arrays: Arrays, handle: Handle) -> Iterator[Recording | Skipped]:
     """CTR-GCN's `x_train` and `x_test` hold two bodies of a Kinect v2 in each row."""
-    options = handle.options
-    if arrays[key].shape[2:] == (150,) and options.bodies == 1 and len(_layout_or_kinect(handle).joints) == 25:
-        options = dataclasses.replace(options, bodies=2) if _layout_or_kinect(handle).channels == "xyz" else options
-        handle = dataclasses.replace(handle, layout=_layout_or_kinect(handle), options=options)
+    layout = handle.layout or builtin_layouts()["kinect_v2"]
+    if arrays[key].shape[2:] == (150,) and (len(layout.joints), layout.channels) == (25, "xyz"):
+        handle = dataclasses.replace(handle, layout=layout, options=dataclasses.replace(handle.options, bodies=2))
     parsed = from_key(key, arrays, handle, split_named(key) or "train")
     if isinstance(parsed, Recording):
         raise SkeljaxError(f"{key} is no array of clips; give --array_key={key} to read it alone")
     return parsed
-
-
-def _layout_or_kinect(handle: Handle) -> Layout:
-    return handle.layout or builtin_layouts()["kinect_v2"]
-
-
-def _clip_infos(key: str, count: int, labels: list[str], arrays: Arrays, file: str, split: str) -> list[ClipInfo]:
-    check_count(count, MAX_CLIPS, "clips")
-    if (stated := len(labels) or ("labels" in arrays and arrays["labels"].size)) and stated != count:
-        raise SkeljaxError(f"there are {stated:,} labels for {count:,} clips; give one for each")
-    where = f"{file}:{key}" if key != "joints" else file
-    columns = {"name": [f"{where}[{index}]" for index in range(count)], "label": labels or [""] * count}
-    for field, keys in _CLIP_KEYS.items():
-        for other in (arrays[name] for name in keys if name in arrays and arrays[name].size == count):
-            columns[field] = texts(other.read())
-    return [
-        ClipInfo(split=split, **dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
-    ]
-
-
-def _clips(
-    array: Stored, confidence: Stored | None, axes: Axes, infos: list[ClipInfo], arrays: Arrays, handle: Handle
-) -> Iterator[Recording | Skipped]:
-    """What is wrong with the first clip is wrong with all, so it is raised."""
-    inner, axis = tuple(name for name in axes if name != "clips"), axes.index("clips")
-    scores = confidence.along(axis - ("channels" in axes[:axis])) if confidence else itertools.repeat(None)
-    rate = {"fps": Stored.of(arrays["fps"].read())} if "fps" in arrays else {}
-    for info, values, score in zip(infos, array.along(axis), scores, strict=False):
-        try:
-            recording = with_stated(arrange(values, inner, handle.layout, handle.options, score), rate)
-        except SkeljaxError as error:
-            if info is infos[0]:
-                raise
-            yield Skipped(info.name, str(error))
-            continue
-        ntu = ntu_info(info.name)
-        info, reading = merge(ntu, info) if ntu else info, f"clips in one array; {recording.read_as}"
-        yield dataclasses.replace(recording, info=info, corpus="ntu" if ntu else "", read_as=reading)

@@ -114,20 +114,22 @@ def _mmpose(document: Any, handle: Handle) -> Recording:
     people = _everyone(groups)
     points = numeric([person["keypoints"] for person in people])
     points = points.reshape(len(people), -1, points.shape[-1])
-    scores = numeric([person["keypoint_scores"] for person in people]).reshape(*points.shape[:2], 1)
+    if is_flat := points.shape[-1] == 2:  # in 3D the scores are all 1, or the 2D detector's, for other joints
+        scores = numeric([person["keypoint_scores"] for person in people])
+        points = np.concatenate([points, scores.reshape(len(people), -1, 1)], -1)
+    elif not _bends_knees_forward(points):
+        points[..., 0] *= -1  # MMPose exchanges two axes and negates two, which mirrors the person
     places = _Places.of(groups, [frame["frame_id"] for frame in frames], isinstance(document, dict), handle.options)
-    values, is_flat = places.deal(np.concatenate([points, scores], -1)), points.shape[-1] == 2
-    if not is_flat and not _bends_knees_forward(points):
-        values[..., 0] *= -1  # MMPose exchanges two axes and negates two, which mirrors the person
+    values = places.deal(points)
     names = list(named.get("meta_info", {}).get("keypoint_id2name", {}).values())
     if len(names) == points.shape[1]:
-        channels, up = ("xyc", None) if is_flat else ("xyzc", "z")
+        channels, up = ("xyc", None) if is_flat else ("xyz", "z")
         recording = from_named_joints(names, values, channels, handle.options, fps=places.fps, up=up)
     else:
         layout = flat_layout(points.shape[1], handle) if is_flat else lifted_layout(points.shape[1], handle)
         recording = from_array(values, layout, places.fps, _plain(handle.options))
     ids = places.ids([person.get("track_id") for person in people])
-    return dataclasses.replace(recording, ids=ids, read_as=f"MMPose JSON: {'x, y' if is_flat else 'z up'} and score")
+    return dataclasses.replace(recording, ids=ids, read_as=f"MMPose JSON: {'x, y and score' if is_flat else 'z up'}")
 
 
 def _bends_knees_forward(points: Float[np.ndarray, "bodies joints 3"]) -> bool:

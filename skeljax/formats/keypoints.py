@@ -48,9 +48,9 @@ def _usual_layout(count: int) -> Layout | None:
 
 
 def lifted_layout(count: int, handle: Handle) -> Layout:
-    """The layout of `count` joints that MMPose has lifted to 3D, with z up and a score."""
+    """The layout of `count` joints that MMPose has lifted to 3D, with z up."""
     layout = builtin_layouts()["human36m"] if count == 17 else require_layout(handle.layout, count)
-    return with_axes(layout, "xyzc", handle.options.up_axis or "z")
+    return with_axes(layout, "xyz", handle.options.up_axis or "z")
 
 
 @functools.lru_cache(maxsize=8)

@@ -5,7 +5,7 @@ import functools
 import io
 import math
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO
 
@@ -62,6 +62,9 @@ class Stored:
         with readable("array"):
             for part in self.load_parts(_PART_BYTES // max(each, 1) + 1):
                 yield from part
+
+
+Arrays = Mapping[str, Stored]  # those of one file, by their names
 
 
 def open_npy(opener: Callable[[], IO[bytes]]) -> Stored:

@@ -136,7 +136,7 @@ def test_stgcn_of_openpose_has_a_score_and_no_depth(tmp_path, joints):
 
 
 def test_ctrgcn():
-    rows, hot = np.pad(CLIPS.reshape(6, 10, 75), ((0, 0), (0, 0), (0, 75))), np.eye(60)[LABELS]
+    rows, hot = np.pad(CLIPS.reshape(6, 10, 75), ((0, 0), (0, 4), (0, 75))), np.eye(60)[LABELS]
     data = writers.npz(x_train=rows[:5], y_train=hot[:5], x_test=rows[5:], y_test=hot[5:])
     assert_clips(recordings := parse("NTU60_CS.npz", data), LABELS)
     assert [recording.info.split for recording in recordings] == ["train"] * 5 + ["test"]
