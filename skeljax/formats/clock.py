@@ -23,7 +23,7 @@ _UNITS = {
 _UNIT = "|".join(_UNITS.values())
 _WHOSE = "elapsed|relative|rel|frame|device|video|system|unix|epoch|capture|date|utc|current|pos"
 _TIME_NAME = re.compile(
-    rf"(({_WHOSE})*(time(stamps?)?|stamp)s??|t|ts|pts|elapsed|epoch)(in)?(?P<unit>{_UNIT})?"
+    rf"(({_WHOSE})*(time(stamps?|span)?|stamp)s??|t|ts|pts|elapsed|epoch)(in)?(?P<unit>{_UNIT})?"
     rf"|({_WHOSE})?(?P<bare>(?!s$){_UNIT})"
 )
 _CAMERA_STEPS = (1 / 125, 1 / 5)  # seconds between the frames of a camera

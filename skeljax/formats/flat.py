@@ -16,6 +16,7 @@ from skeljax.skeleton import Layout, builtin_layouts
 from skeljax.skeleton.inferring import with_axes
 
 _MOST_LEADING = 8
+_MOST_FRACTION = 4  # MediaPipe guesses the feet of someone at a desk so far below the image
 _SAMPLE = 200  # rows from which advice is drawn
 
 
@@ -100,12 +101,12 @@ def advise_layouts(
     """All the flags for each of the layouts that the points do not rule out, with other `flags` after each.
 
     >>> layouts = [builtin_layouts()[name] for name in ("mediapipe_image", "coco", "human36m")]
-    >>> advise_layouts(layouts, np.full((9, 2), 300), ReadOptions(), ["--bodies=2"])
+    >>> advise_layouts(layouts, np.full((9, 2), -0.5), ReadOptions(), ["--bodies=2"])
     '--layout=coco --bodies=2 or --layout=human36m --bodies=2'
     """
-    may_be_fractions = are_fractions(points)
-    likely = [each for each in layouts if ("x" not in each.centred if may_be_fractions else not each.fractions)]
-    size = [] if options.image_size else ["--image_size=1280x720 (with the size of your images)"]
+    are_in_image = are_fractions(points) or _are_pixels(points)
+    likely = [each for each in layouts if ("x" not in each.centred if are_in_image else not each.fractions)]
+    size = [] if options.image_size or _are_pixels(points) else ["--image_size=1280x720 (with the size of your images)"]
     offers = ([f"--layout={each.name}", *flags, *(size if each.fractions else ())] for each in likely or layouts)
     return " or ".join(map(" ".join, offers))
 
@@ -114,7 +115,28 @@ def are_fractions(points: Real[np.ndarray, "poses *joints values"]) -> bool:
     """Whether x and y mostly lie from 0 to 1, as in an image that may cut the legs off. Lengths about 0 do not."""
     xy = some_frames(points)[..., :2]
     xy = xy[np.abs(xy) > 0]
-    return bool(np.count_nonzero((xy > 0) & (xy < 4)) > 0.9 * len(xy) and np.count_nonzero(xy < 1) > len(xy) / 2)
+    return bool(
+        np.count_nonzero((xy > 0) & (xy < _MOST_FRACTION)) > 0.9 * len(xy) and np.count_nonzero(xy < 1) > len(xy) / 2
+    )
+
+
+def for_scale(layout: Layout, points: Real[np.ndarray, "poses *joints values"]) -> Layout:
+    """The layout, or its form in pixels if it is in fractions and the points have been multiplied out already."""
+    if not layout.fractions or not _are_pixels(points):
+        return layout
+    return dataclasses.replace(layout, name=layout.name.replace("_image", "_pixels"), fractions=False)
+
+
+def _are_pixels(points: Real[np.ndarray, "poses *joints values"]) -> bool:
+    xy = some_frames(points)[..., :2]
+    return bool(np.count_nonzero(xy > _MOST_FRACTION) > 0.8 * np.count_nonzero(np.abs(xy) > 0))
+
+
+def size_notes(points: Real[np.ndarray, "poses *joints values"], layout: Layout, options: ReadOptions) -> list[str]:
+    """A note if flat poses are in fractions of an image whose size is not given, and so are squeezed; else none."""
+    if layout.dimensions == 3 or options.image_size or not are_fractions(points):
+        return []
+    return ["in fractions of the image, whose proportions --image_size=WIDTHxHEIGHT restores"]
 
 
 def _advice(rows: Real[np.ndarray, "rows columns"], given: Layout | None, options: ReadOptions) -> str:

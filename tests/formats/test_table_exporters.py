@@ -297,3 +297,35 @@ def test_decimal_commas_after_many_empty_frames():
     rows = [[0] * 75] * 300 + [[f"{value:.4f}".replace(".", ",") for value in row] for row in flat(KINECT)]
     for text in (table([columns("kinect_v2"), *rows], ";"), table([columns("kinect_v2"), ["NA"] * 75, *rows], ";")):
         assert_array_equal(parse(text).joints[-4:, 0], KINECT)
+
+
+@pytest.mark.parametrize("form", ["{axis}{joint}_coord", "marker_{joint}_{axis}", None])
+def test_mediapipes_landmarks_in_pixels(form):
+    points = uniform(3, 33, 2, low=50, high=700)
+    text = table([columns(range(33), "xy", form), *flat(points)] if form else flat(points))
+    (options,) = [{"layout": "mediapipe_image"}] if form and "marker" in form else advice(text)
+    assert options == {"layout": "mediapipe_image"}
+    assert_array_equal(parse(text, **options, image_size="1280x720").joints[:, 0, :, :2], points * IMAGE)
+
+
+def test_advice_for_rows_that_do_not_name_their_joint():
+    points = uniform(3, 33, 3)
+    text = table([["Landmark_X", "Landmark_Y", "Landmark_Z"], *points.reshape(-1, 3)])
+    (options,) = advice(text)
+    assert_allclose(parse(text, **options).joints[:, 0], points * [-1280, -720, 1280], rtol=1e-6)
+
+
+def test_sleaps_instances_side_by_side():
+    header = columns([f"inst{at}.{part}" for at in (0, 1) for part in PARTS], "xy", "{joint}.{axis}")
+    assert_array_equal(
+        parse(table([header, *flat(PIXELS[:, :8])])).joints[..., :2], PIXELS[:, :8].reshape(6, 2, 4, 2) * IMAGE
+    )
+
+
+def test_whole_numbers_that_pandas_saved_as_floats():
+    rows = [
+        [float(frame), float(at), *point, 2.0] for frame, pose in enumerate(KINECT) for at, point in enumerate(pose)
+    ]
+    recording = parse(table([["frame", "joint", *"xyz", "label"], ["-", "", *"---", ""], *rows]), "kinect_v2")
+    assert_array_equal(recording.joints[:, 0], KINECT)
+    assert recording.info.label == "2"

@@ -144,3 +144,8 @@ def test_a_joint_in_each_row_of_two_people_without_ids():
     rows = [[f, j, *point] for f, poses in enumerate(BOTH[:3]) for pose in poses for j, point in enumerate(pose)]
     joints = parse(table([["frame", "joint", "x", "y", "z"], *rows]), "kinect_v2").joints
     assert_array_equal(joints, BOTH[:3].astype(np.float32))
+
+
+def test_photographs_stay_single_poses_where_a_few_have_two_people():
+    rows = [[f"{at - (at == 7)}.jpg", "tree", *pose.ravel()] for at, pose in enumerate(uniform(30, 25, 3))]
+    assert parse(table([["image_name", "label", *HEADER], *rows])).joints.shape[:2] == (30, 1)

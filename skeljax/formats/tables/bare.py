@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.flat import for_width, row_form, unflatten, unit_confidence
+from skeljax.formats.flat import for_scale, for_width, row_form, unflatten, unit_confidence
 from skeljax.formats.handle import Handle
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.tables.cells import is_number
@@ -32,6 +32,7 @@ def read_bare(grid: Grid, header: Header, roles: dict[str, int], handle: Handle)
     layout = layout and for_width(layout, numbers.shape[1], options)
     values, read_as = unflatten(numbers, layout, options)
     assert layout is not None
+    layout = for_scale(layout, values)
     channel = layout.channels.find("c")
     confidence = unit_confidence(values[..., channel]) if 0 <= channel < values.shape[-1] else None
     rows = np.arange(0, len(numbers), len(numbers) // len(values))
@@ -74,7 +75,9 @@ def _refuse_unknown_names(header: Header, columns: list[int]) -> None:
 
 def _is_scaled_hand(numbers: Float[np.ndarray, "rows columns"]) -> bool:
     """Whether each row is measured from the wrist and scaled to a largest value of 1, as in MediaPipe's tutorials."""
-    return numbers.shape[1] == _HAND and not numbers[:, :2].any() and bool((np.abs(numbers).max(1) == 1).all())
+    if numbers.shape[1] != _HAND:
+        return False
+    return bool(np.mean(~numbers[:, :2].any(1) & (np.abs(numbers).max(1) == 1)) > 0.7)
 
 
 def _without_class(

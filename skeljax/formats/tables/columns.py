@@ -15,6 +15,7 @@ METRES = {"m": 1.0, "meters": 1.0, "metres": 1.0, "cm": 0.01, "centimeters": 0.0
 # Where a joint has several, the first counts.
 _CONFIDENCES = ["confidence", "conf", "visibility", "likelihood", "score", "probability", "prob", "vis", "visible"]
 _CONFIDENCES += ["state", "status", "tracked", "presence", "v", "c", "s", "p"]
+_BESIDE_AXIS = {"coord", "coordinate", "axis", "norm", "normalized", "pixel", "pixels"}
 _BESIDE_CONFIDENCE = {"level", "score", "state", "tracking", "percent", "pct"}
 _OTHER_VECTORS = {"orientation", "rotation", "rot", "quat", "quaternion", "q", "ori", "velocity", "vel", "depth"}
 _OTHER_VECTORS |= {"color", "colour", "acceleration", "acc", "lean", "bbox", "box", "floor", "min", "max", "angle"}
@@ -127,7 +128,10 @@ def _stated_column(names: tuple[str, ...], role: str, stated: str) -> int:
 def _split_name(name: str) -> tuple[str, str, str]:
     """The slot, the joint, and the axis or the word for a confidence. The last is empty for any other column."""
     name = name.strip()[:200]
-    slot = re.match(r"(?i)(?:body|person|skeleton)[\W_]?(\d+)(?=[\W_]*[a-z]\w)|p(\d+)(?=[\W_]+\w\w)|(.+):", name)
+    slot = re.match(
+        r"(?i)(?:body|person|skeleton|inst|instance|individual|animal|player)[\W_]?(\d+)(?=[\W_]*[a-z]\w)|p(\d+)(?=[\W_]+\w\w)|(.+):",
+        name,
+    )
     if slot and name_words(name[slot.end() :])[:1] in ([word] for word in _CONFIDENCES):
         slot = None  # as in p3_score, where p3 is a point
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+", name[slot.end() :] if slot else name)
@@ -136,7 +140,7 @@ def _split_name(name: str) -> tuple[str, str, str]:
         return "", "", ""
     channels = [word for word in lower if word in ("x", "y", "z")] or [word for word in _CONFIDENCES if word in lower]
     if channels:
-        dropped = {channels[0], *METRES, *(_BESIDE_CONFIDENCE if channels[0] in _CONFIDENCES else ())}
+        dropped = {channels[0], *METRES, *_BESIDE_AXIS, *(_BESIDE_CONFIDENCE if channels[0] in _CONFIDENCES else ())}
         joint = "_".join(word for word in words if word.lower() not in dropped)
     elif lower[-1][-1] in "xyz" and lower[-1][:-1] not in _OTHER_VECTORS | {"r", "g", "a", "f"}:  # as in NOSEX
         channels, joint = [lower[-1][-1]], "_".join(words)[:-1]

@@ -5,6 +5,7 @@ import array
 import contextlib
 import functools
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from jaxtyping import Float32, Int
 from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.tables.cells import has_decimal_commas, is_missing, is_number, listed_numbers, to_number
 from skeljax.formats.tables.delimited import PREAMBLE, Row
+from skeljax.names import folded
 
 _BLOCK = 256  # rows that are converted together
 
@@ -48,6 +50,17 @@ class Column(NamedTuple):
             return cls(distinct, _codes(cells, distinct))
         tidy = cls.of(["" if cell.strip() == "nan" else cell.strip() for cell in distinct])
         return cls(tidy.cells, tidy.codes[_codes(cells, distinct)])
+
+    def tidied(self) -> "Column":
+        """Names that differ only in letter case become the first of them, and `2.0`, as pandas writes it, becomes `2`.
+
+        >>> Column.of(["Up", "2.0", "UP", "2"]).tidied()
+        Column(cells=['Up', '2'], codes=array([0, 1, 0, 1]))
+        """
+        firsts: dict[str, str] = {}
+        plain = (re.sub(r"^(-?\d+)[.,]0*$", r"\1", cell) for cell in self.cells)
+        tidy = Column.of([firsts.setdefault(folded(cell), cell) for cell in plain])
+        return self if tidy.cells == self.cells else Column(tidy.cells, tidy.codes[self.codes])
 
     def at(self, rows: Int[np.ndarray, " some"]) -> list[str]:
         """The cells of some rows."""

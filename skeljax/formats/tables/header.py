@@ -68,10 +68,11 @@ def first_numbers(top: list[Row], at: int, coordinates: Sequence[Coordinate]) ->
     units: list[str] = []
     for above, row in itertools.pairwise(top[at:]):
         cells = [row.cells[each.column].strip() for each in coordinates if each.column < len(row.cells)]
-        is_units = any(cell.strip("-") for cell in cells[:9]) and all(map(_UNIT.fullmatch, cells))
-        if not is_units and (
-            any(cells) or not find_roles(tuple(row.cells), DEFAULT_OPTIONS).keys() & {"time", "frame"}
-        ):
+        if any(cells):
+            is_header = all(map(_UNIT.fullmatch, cells)) and not any(map(str.isdecimal, row.cells[0]))
+        else:
+            is_header = bool(find_roles(tuple(row.cells), DEFAULT_OPTIONS).keys() & {"time", "frame"})
+        if not is_header:
             return above.line + 1, units
         units = row.cells
     return top[-1].line + 1, units
@@ -130,9 +131,8 @@ def _listing_header(top: list[Row], at: int) -> Header | None:
     # Rows in which no one is seen may come first, and a joint may be missing in any row.
     first = next((index + 1 for index in reversed(range(at)) if _names_columns(top[index], counts)), 0)
     named = [*(top[first - 1].cells if first else ()), *[""] * len(counts)][: len(counts)]
-    sizes = [
-        max(map(len, map(listed_numbers, cells))) or 1 for cells in zip(*(row.cells for row in top[at:]), strict=False)
-    ]
+    below = itertools.zip_longest(*(row.cells[: len(counts)] for row in top[at : at + 8]), fillvalue="")
+    sizes = [max(map(len, map(listed_numbers, cells))) or 1 for cells in below]
     start = top[first - 1].line + 1 if first else top[at].line
     is_yolo = any(cell.lstrip().startswith("{'x':") for cell in top[at].cells)
     name_parts = _yolo_parts if is_yolo else _joint_parts

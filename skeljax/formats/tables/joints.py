@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.flat import advise_layouts, are_fractions, with_dimensions
+from skeljax.formats.flat import advise_layouts, are_fractions, for_scale, with_dimensions
 from skeljax.formats.handle import Handle
 from skeljax.formats.tables.header import Header
 from skeljax.skeleton import Layout, builtin_layouts
@@ -46,9 +46,9 @@ def find_joints(
     """
     names, given = _with_parts_named(names), handle.layout
     channels, up = "xyz"[: points.shape[-1]], handle.options.up_axis or header.up
-    if given and (indices := _indices(names, given)):
+    if given and (indices := _indices(names, given) or (handle.options.layout and _by_last_numbers(names, given))):
         return Joints(_adapted(given, points, indices, up, header.unit), indices)
-    if numbers := _numbers(names):
+    if (numbers := _numbers(names)) and not header.maker:
         _refuse_numbers(numbers, points, given, handle)
     for whole in _wholes(names):
         if indices := _indices(names, whole):
@@ -78,6 +78,7 @@ def _adapted(
     unit: float | None,
 ) -> Layout:
     """The layout with the table's number of axes, and what the table states of them. A user's own stays as it is."""
+    layout = for_scale(layout, points)
     if points.shape[-1] == 2:
         return with_dimensions(layout, 2)
     if layout.name not in (*builtin_layouts(), "from_file"):
@@ -137,6 +138,12 @@ def _indices(names: tuple[str, ...], layout: Layout) -> tuple[int, ...] | None:
     if not found and (numbers := _numbers(names)) and (first := _first_number(numbers, layout)) is not None:
         return tuple(number - first for number in numbers)
     return indices if found and (len(found) == len(names) or len(found) == len(layout.joints)) else None
+
+
+def _by_last_numbers(names: tuple[str, ...], layout: Layout) -> tuple[int, ...] | None:
+    """For names such as `marker_0` to `marker_16`, which differ in their number alone."""
+    stems = {name.rstrip("0123456789") for name in names}
+    return _indices(tuple(name.removeprefix(*stems) for name in names), layout) if len(stems) == 1 else None
 
 
 def _first_number(numbers: tuple[int, ...], layout: Layout) -> int | None:

@@ -7,7 +7,6 @@ import numpy as np
 from jaxtyping import Int
 
 from skeljax.cleaning.tracking import NOBODY, Tracker
-from skeljax.names import folded
 from skeljax.skeleton import ClipInfo
 from skeljax.skeleton.recording import Recording, Segment
 
@@ -17,12 +16,10 @@ def label_segments(recording: Recording, labels: list[str], codes: Int[np.ndarra
 
     Args:
         recording: Has no labels yet.
-        labels: The distinct labels. An empty one is none, and those that differ only in letter case are one.
+        labels: The distinct labels. An empty one is none.
         codes: The index of each body's label, and -1 in an empty slot. Where the bodies of a frame differ in it,
             each person gets segments of their own.
     """
-    firsts: dict[str, int] = {}
-    codes = np.array([*(firsts.setdefault(folded(label), code) for code, label in enumerate(labels)), -1])[codes]
     if ((codes == codes[:, :1]) | (codes < 0)).all():
         segments = _runs(np.arange(len(codes)), codes[:, 0], labels)
         if len(segments) == 1 and segments[0][:2] == (0, len(codes)):

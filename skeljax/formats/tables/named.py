@@ -8,13 +8,14 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.flat import unit_confidence
+from skeljax.formats.flat import advise_layouts, unit_confidence
 from skeljax.formats.handle import Handle
 from skeljax.formats.tables.columns import Coordinate
 from skeljax.formats.tables.grid import Column
 from skeljax.formats.tables.joints import PARTS, find_joints
 from skeljax.formats.tables.table import Poses, Table
 from skeljax.limits import MAX_POSITIONS, check_count
+from skeljax.skeleton import builtin_layouts
 from skeljax.skeleton.naming import HAND, name_words
 
 _PIXELS = 20  # no body is this many metres across, and hardly one is so few pixels
@@ -24,7 +25,6 @@ class _Places(NamedTuple):
     """Where the values lie among a table's numbers: -1 for those that it lacks."""
 
     columns: Int[np.ndarray, "slots joints channels"]
-    slots: tuple[str, ...]
     joints: tuple[str, ...]
     channels: str
     left_out: tuple[str, ...]  # subjects that have other joints, such as props
@@ -59,7 +59,7 @@ def named_poses(table: Table, handle: Handle) -> Poses:
     read_as = f"{table.header.maker or 'by name'}: {names[first]} is {layout.joints[indices[first]]}, and so on"
     read_as += f"; {', '.join(channels).replace('c', 'confidence')}"
     read_as += "".join(f"; {note}: {_some(listed)}" for note, listed in notes.items() if listed)
-    return Poses(values, rows, layout, read_as, confidence, places.slots)
+    return Poses(values, rows, layout, read_as, confidence)
 
 
 @functools.lru_cache(maxsize=64)
@@ -80,7 +80,7 @@ def _places(coordinates: tuple[Coordinate, ...], names: tuple[str, ...]) -> _Pla
         raise SkeljaxError("the table has no column for {1} of {0!r:.40}; check its header".format(*lacking[0]))
     channels = axes + "c" * any("c" in own for _, own in owned)
     columns = [[[own.get(joint, {}).get(each, -1) for each in channels] for joint in joints] for own in slots.values()]
-    return _Places(np.array(columns), tuple(slots), joints, channels, tuple(found.keys() - slots.keys()))
+    return _Places(np.array(columns), joints, channels, tuple(sorted(found.keys() - slots.keys())))
 
 
 def _items(table: Table, names: tuple[str, ...], handle: Handle) -> Column | None:
@@ -141,7 +141,12 @@ def _joints_in_turn(
 ) -> tuple[tuple[str, ...], Float[np.ndarray, "frames bodies joints channels"], Int[np.ndarray, " frames"]]:
     """Columns x, y and z, and none that names the joint: the rows go through the layout's joints again and again."""
     if handle.layout is None:
-        raise SkeljaxError("the table has x and y, and no column that tells the joint; name that column joint")
+        fitting = [layout for layout in builtin_layouts().values() if not len(values) % len(layout.joints)]
+        flags = advise_layouts(fitting, values, handle.options)
+        raise SkeljaxError(
+            "the table has x and y, and no column named joint; name it so"
+            + (flags and f", or if the rows go through a layout's joints in turn, give {flags}")
+        )
     joints = handle.layout.joints
     if len(values) % (size := len(joints) * handle.options.bodies):
         raise SkeljaxError(f"{len(values)} rows are not whole frames of {size} rows; is the file cut off?")

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Int, Shaped
 
 from skeljax.errors import SkeljaxError, Skipped
+from skeljax.formats.flat import size_notes
 from skeljax.formats.frames import body_ids, into_frames
 from skeljax.formats.handle import Handle, Parsed
 from skeljax.formats.tables.bare import read_bare
@@ -38,6 +39,8 @@ def read_grid(grid: Grid, handle: Handle, header: Header | None = None) -> Parse
     if header is None:
         grid, header = read_mocap_header(grid) or (grid, read_header(grid.top, handle.options))
     roles = find_roles(header.names, handle.options)
+    if header.sizes:  # a column named `pose` may hold the joints
+        roles = {role: column for role, column in roles.items() if np.repeat(header.sizes, header.sizes)[column] == 1}
     if header.coordinates and (header.maker or handle.options.leading_columns is None):
         numbers = [each.column for each in header.coordinates]
         table = read_table(grid, header, roles, numbers, _others(header, roles))
@@ -97,7 +100,7 @@ def _recording(table: Table, poses: Poses, clocks: dict[str, Stamps], handle: Ha
         ids=None if ids is None else framed(ids[:, None], 0),
         times=times,
         info=ClipInfo(subject=subjects.at(poses.rows[:1])[0] if subjects else ""),
-        read_as="; ".join([poses.read_as, *sources]),
+        read_as="; ".join([poses.read_as, *sources, *size_notes(poses.values, poses.layout, handle.options)]),
     )
     if labels := table.column("label"):
         return label_segments(recording, labels.cells, framed(labels.codes[poses.rows][:, None], -1))
@@ -111,6 +114,6 @@ def _ids(column: Column, rows: Int[np.ndarray, " poses"]) -> Shaped[np.ndarray, 
 
 def _id(cell: str) -> Hashable:
     """Read from text, since a Kinect's ids differ in digits that a float does not have. Trackers write -1 for none."""
-    if whole := re.fullmatch(r"(\d{1,20})([.,]0*)?", cell):
+    if whole := re.fullmatch(r"(\d{1,20})(\.0*)?", cell):
         return int(whole[1])
     return None if is_missing(cell) or cell in ("-1", "-1.0") else cell

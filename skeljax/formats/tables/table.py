@@ -38,7 +38,6 @@ class Poses(NamedTuple):
     layout: Layout
     read_as: str
     confidence: Float[np.ndarray, "groups bodies joints"] | None = None  # where it is not among the values
-    slots: tuple[str, ...] = ()  # the names of the bodies in a row, where the header has them
 
     def select(self, groups: Int[np.ndarray, " some"]) -> "Poses":
         """Some of the groups, in this order."""
@@ -57,4 +56,6 @@ def read_table(
     plan = Plan(header.start, len(header.names), tuple(numbers), texts, confidences, header.sizes, bool(header.maker))
     cells = grid.read(plan)
     filled = {role: column for role, column in roles.items() if any(cells.texts[column].cells)}
+    for role in filled.keys() & {"body", "joint", "label", "part", "subject"}:
+        cells.texts[filled[role]] = cells.texts[filled[role]].tidied()
     return Table(header, *cells, filled, functools.partial(grid.line_of, plan))

@@ -63,7 +63,7 @@ class TextGrid(Grid):
 
     def read_at_once(self, plan: Plan) -> Cells | None:
         body, delimiter = self._from(plan.start), self._delimiter
-        if len(body) * plan.width > MAX_CELLS and (plan.ragged or len(body) > MAX_ROWS):
+        if len(body) * plan.width > MAX_CELLS:
             check_count(body.count(b"\n") * plan.width, MAX_CELLS, "cells")
         if plan.ragged:
             self._refuse_cut_row(plan)

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from skeljax.errors import SkeljaxError
 from skeljax.formats.clock import stamp_numbers, to_seconds
 from skeljax.formats.options import ReadOptions
-from skeljax.formats.tables.cells import is_number
+from skeljax.formats.tables.cells import is_missing, is_number
 from skeljax.formats.tables.people import MOST_TURNS, Distances, frames_by_turns, last_equals
 from skeljax.formats.tables.table import Poses, Table
 
@@ -41,7 +41,8 @@ def read_clocks(table: Table) -> dict[str, Stamps]:
     clocks = {}
     for role in ("frame", "time"):
         if column := table.column(role):
-            numbers, are_dates = stamp_numbers(column.cells, functools.partial(_line_of_cell, table, role))
+            cells = ["nan" if is_missing(cell) else cell for cell in column.cells]
+            numbers, are_dates = stamp_numbers(cells, functools.partial(_line_of_cell, table, role))
             if not np.isnan(numbers).all():
                 clocks[role] = Stamps(numbers[column.codes], are_dates)
     return clocks
@@ -80,30 +81,46 @@ def _with_people(
     table: Table, poses: Poses, clocks: dict[str, Stamps], options: ReadOptions
 ) -> tuple[Poses, Int[np.ndarray, " frames"], int | None]:
     """The poses in order of time, the first of each frame, and the column of their ids if there is one."""
-    distances, body = functools.cache(lambda: Distances(poses)), table.roles.get("body")
-    looks_for_people = body is None and options.body_column is None and options.rows is None
-    if looks_for_people:
-        others = (at for at in table.texts if at not in table.roles.values() and len(table.texts[at].cells) > 1)
-        body = next((at for at in others if distances().are_ids(table.texts[at].codes[poses.rows])), None)
+    body = table.roles.get("body")
+    distances = Distances(poses) if body is None and options.body_column is None and options.rows is None else None
+    if distances:
+        others = (at for at in table.texts if at not in table.roles.values())
+        body = next((at for at in others if distances.are_ids(table.texts[at].codes[poses.rows])), None)
+    ids = None if body is None else table.texts[body].codes[poses.rows]
     role = next((role for role, stamps in clocks.items() if np.ptp(stamps.numbers[poses.rows]) != 0), None)
-    clock = clocks[role].numbers[poses.rows] if role else None
-    codes = None if body is None else table.texts[body].codes[poses.rows]
-    is_by_body = codes is not None and 0 < np.count_nonzero(np.diff(codes)) < len(codes) / 2
-    if clock is not None and codes is not None and (role == "frame" or is_by_body) and (np.diff(clock) < 0).any():
+    clock = clocks[role].numbers[poses.rows] if role else _image_numbers(table, poses, distances)
+    if (
+        clock is not None
+        and ids is not None
+        and (role == "frame" or _comes_in_runs(ids))
+        and (np.diff(clock) < 0).any()
+    ):
         order = np.argsort(clock, kind="stable")
-        poses, clock, codes = poses.select(order), clock[order], codes[order]
-    if role == "frame" and clock is not None:
+        poses, clock, ids = poses.select(order), clock[order], ids[order]
+    if clock is not None and role == "frame":
         _refuse_going_back(table, poses, clock)
         return poses, np.flatnonzero(np.diff(clock, prepend=np.inf)), body
-    if clock is None and (images := table.column("image")):
-        clock = np.cumsum(np.diff(images.codes[poses.rows], prepend=0) != 0).astype(float)
-        clock = clock if 0 < clock[-1] < len(clock) - 1 else None
     last = np.arange(len(poses.rows)) - 1
-    if codes is not None and not (clock is None and np.count_nonzero(np.diff(codes)) == len(set(codes.tolist())) - 1):
-        last = last_equals(codes)
-    elif codes is None and looks_for_people and not _labels_take_turns(table, poses, clock):
-        last = _last_poses(distances(), clock)
+    if ids is not None:
+        is_one_after_another = clock is None and np.count_nonzero(np.diff(ids)) < len(np.unique(ids))
+        last = last if is_one_after_another and _comes_in_runs(ids) else last_equals(ids)
+    elif distances and (clock is not None or not _labels_take_turns(table, poses)):
+        last = _last_poses(distances, clock)
     return poses, frames_by_turns(last, _ticks(clock, last)), body
+
+
+def _comes_in_runs(ids: Int[np.ndarray, " poses"]) -> bool:
+    """Whether there are several ids and most rows have that of the row before, as in a table sorted by them."""
+    return 0 < np.count_nonzero(np.diff(ids)) < len(ids) / 2
+
+
+def _image_numbers(table: Table, poses: Poses, distances: Distances | None) -> Float[np.ndarray, " poses"] | None:
+    """A clock that ticks where the image's name changes. None where that tells nothing, or they are photographs."""
+    if (images := table.column("image")) is None:
+        return None
+    is_new = np.diff(images.codes[poses.rows], prepend=-1) != 0
+    are_photographs = distances and is_new.mean() > 0.75 and distances.jumps[is_new].mean() > 0.5
+    return None if are_photographs or is_new.all() or not is_new[1:].any() else np.cumsum(is_new, dtype=float)
 
 
 def _last_poses(distances: Distances, clock: Float[np.ndarray, " poses"] | None) -> Int[np.ndarray, " poses"]:
@@ -125,10 +142,10 @@ def _ticks(clock: Float[np.ndarray, " poses"] | None, last: Int[np.ndarray, " po
     return np.abs(np.diff(clock, prepend=np.inf)) > 0.75 * np.fmax(period, 0)
 
 
-def _labels_take_turns(table: Table, poses: Poses, clock: Float[np.ndarray, " poses"] | None) -> bool:
+def _labels_take_turns(table: Table, poses: Poses) -> bool:
     """Without a clock, rows whose class keeps changing are single poses, however alike those of one class are."""
     labels = table.column("label")
-    return clock is None and labels is not None and np.mean(np.diff(labels.codes[poses.rows], prepend=-1) != 0) > 0.4
+    return labels is not None and np.mean(np.diff(labels.codes[poses.rows], prepend=-1) != 0) > 0.4
 
 
 def _times(
@@ -155,7 +172,8 @@ def _has_takes(codes: Int[np.ndarray, " poses"], clock: Float[np.ndarray, " pose
     if clock is None:
         return bool(len(codes) >= _LEAST_TAKE * (np.count_nonzero(~stays) + 1) or stays.all())
     moves = np.diff(clock) != 0
-    return bool(2 * np.count_nonzero(moves & stays) >= np.count_nonzero(moves) and not (~moves & ~stays).any())
+    stays_over_frames = 2 * np.count_nonzero(moves & stays) >= np.count_nonzero(moves)
+    return bool(stays_over_frames and 4 * np.count_nonzero(~moves & ~stays) <= np.count_nonzero(~stays))
 
 
 def _repeats_frames(table: Table, poses: Poses, clock: Float[np.ndarray, " poses"]) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from jaxtyping import Float
 
 from skeljax.errors import SkeljaxError, naming
-from skeljax.formats.flat import unit_confidence, with_dimensions
+from skeljax.formats.flat import size_notes, unit_confidence, with_dimensions
 from skeljax.formats.frame_files import frame_contents
 from skeljax.formats.frames import body_ids, frame_places, into_frames
 from skeljax.formats.handle import Handle
@@ -91,10 +91,11 @@ def _recording(rows: list[list[float]], counts: list[int], form: _Form, handle: 
         confidence=None if confidence is None else into_frames(confidence, counts, np.nan),
     )
     ids = body_ids([int(row[-1]) if _has_id(row[form.end :]) else None for row in rows])
+    notes = ["id from the last column"] * (ids is not None) + size_notes(values, recording.layout, handle.options)
     recording = dataclasses.replace(
         recording,
         ids=None if ids is None else into_frames(ids, counts, 0),
-        read_as="YOLO: a file a frame, a person a row" + "; id from the last column" * (ids is not None),
+        read_as="; ".join(["YOLO: a file a frame, a person a row", *notes]),
     )
     if handle.options.label_column not in ("0", "class"):
         return recording
