@@ -89,30 +89,31 @@ def _cells(runs: dict[Path, dict[str, Any]]) -> list[str]:
     return [spread(run["test"]["accuracy"] for run in runs.values()), f"{seconds:.0f}"]
 
 
-def _turned(axis: str, degrees: Callable[[], float]) -> Callable[[np.ndarray], np.ndarray]:
-    return lambda joints: joints @ Rotation.from_euler(axis, degrees(), degrees=True).as_matrix().T
+def _turned(axis: str, degrees: float) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda joints: joints @ Rotation.from_euler(axis, degrees, degrees=True).as_matrix().T
 
 
 def _under_new_viewpoints(name: str) -> list[str]:
     rng = np.random.default_rng(0)
-    changes = [
-        lambda joints: joints,
-        _turned("y", lambda: rng.uniform(0, 360)),
-        lambda joints: joints + rng.uniform(-5, 5, 3),
-        lambda joints: 1000 * joints,
-        _turned("x", lambda: 30),
-        _turned("x", lambda: -30),
-    ]
+    tilts = [_turned("x", degrees) for degrees in (0, 30, -30)]
+
+    def elsewhere(joints: np.ndarray) -> np.ndarray:
+        """Any heading and place, in millimetres. Normalising removes all three, so only rounding should remain."""
+        return 1000 * (_turned("y", rng.uniform(0, 360))(joints) + rng.uniform(-5, 5, 3))
+
     given, _ = parse(COMMANDS["train"].fields, list(filter(None, _rows()[name])))
     splitting = {key: given.pop(key) for key in ("protocol", "test_subjects", "keep_duplicates") if key in given}
     test = skeljax.split(skeljax.open_data(given.pop("data")[0].split(","), **given), **splitting).test
     recognizers = [skeljax.load(folder) for folder in trained(name, "multistream")]
 
-    def accuracy(recognizer: skeljax.Recognizer, change: Callable[[np.ndarray], np.ndarray]) -> float:
-        clips = (dataclasses.replace(clip, joints=np.float32(change(clip.joints))) for clip in test)
-        return float(np.mean([guess.label for guess in recognizer.predict(clips)] == test.column("label")))
+    def changed(change: Callable[[np.ndarray], np.ndarray]) -> Iterable[skeljax.Clip]:
+        return (dataclasses.replace(clip, joints=np.float32(change(clip.joints))) for clip in test)
 
-    return [name, *(spread(accuracy(recognizer, change) for recognizer in recognizers) for change in changes)]
+    def accuracy(recognizer: skeljax.Recognizer, change: Callable[[np.ndarray], np.ndarray]) -> float:
+        return float(np.mean([guess.label for guess in recognizer.predict(changed(change))] == test.column("label")))
+
+    drift = max(np.abs(each.probabilities(changed(elsewhere)) - each.probabilities(test)).max() for each in recognizers)
+    return [name, *(spread(accuracy(recognizer, tilt) for recognizer in recognizers) for tilt in tilts), f"{drift:.0e}"]
 
 
 def main(_: Sequence[str]) -> None:
@@ -126,7 +127,13 @@ def main(_: Sequence[str]) -> None:
             header, ([name, *(c for model in MODELS.value for c in _cells(trained(name, model)))] for name in _rows())
         )
     if "viewpoint" in TABLES.value:
-        header = ["Data", "As recorded", "Any heading", "Moved", "Millimetres", "Tilted +30°", "Tilted -30°"]
+        header = [
+            "Data",
+            "As recorded",
+            "Tilted +30°",
+            "Tilted -30°",
+            "Turned, moved and in mm: largest change of a probability",
+        ]
         print_table(header, (_under_new_viewpoints(name) for name in _rows() if name != "sbu"))
     if "ablation" in TABLES.value and "msr-action3d" in _rows():
         variants = {variant or "default": trained("msr-action3d", "multistream", variant) for variant in ABLATION}

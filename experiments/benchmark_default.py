@@ -2,8 +2,7 @@
 
     python experiments/benchmark_default.py
 
-SGN, the fastest published peer, is not run here. It was measured to train at 0.065 times the rate of the paper's
-networks in PyTorch and to take 3.8 times as long for one clip, so those are timed, and scaled by these factors.
+The paper's networks in PyTorch take turns with it, as a yardstick of the machine's speed at that moment.
 """
 
 import itertools
@@ -32,7 +31,6 @@ ROUNDS = flags.DEFINE_integer("rounds", 7, "How many turns each rival takes.", l
 PUSHES = flags.DEFINE_integer("pushes", 20_000, "Frames to push through a stream.", lower_bound=100)
 
 NTU_CLIPS, CLASSES = 40_091, 60
-SGN_TRAINING_RATE, SGN_CLIP_TIME = 0.065, 3.8
 
 
 def ntu_like(clips: int) -> skeljax.Dataset:
@@ -52,8 +50,8 @@ def time_training(recognizer: skeljax.Recognizer, data: skeljax.Dataset) -> None
     features = torch.randn(128, 10, 147)
     rivals = {"ours": lambda: step(feed.load(next(chunks)), steps), "paper": lambda: theirs(features, labels)}
     times = interleaved(rivals, rounds=ROUNDS.value, calls=2)
-    ours, sgn = steps * stage.batch_size / times["ours"], SGN_TRAINING_RATE * 128 / times["paper"]
-    print(f"training, gathering included: {ours:,.0f} clips/s; SGN {sgn:.0f} ({ours / sgn:.1f}x)")
+    ours, paper = steps * stage.batch_size / times["ours"], 128 / times["paper"]
+    print(f"training, gathering included: {ours:,.0f} clips/s; CNN_RNN_1 in PyTorch {paper:,.0f} ({ours / paper:.1f}x)")
     print(
         f"its {recipe.schedule['epochs']} epochs of NTU-60 come to {stage.steps * stage.batch_size / ours / 60:.0f} min"
     )
@@ -62,9 +60,10 @@ def time_training(recognizer: skeljax.Recognizer, data: skeljax.Dataset) -> None
 def time_one_clip(recognizer: skeljax.Recognizer, clip: skeljax.Clip) -> None:
     infer, features = torch_paper.inference(torch_paper.Both(CLASSES)), torch.randn(1, 10, 147)
     rivals = {"ours": lambda: recognizer.predict([clip]), "paper": lambda: infer(features)}
-    times = interleaved(rivals, rounds=ROUNDS.value, calls=100)
-    sgn = SGN_CLIP_TIME * times["paper"]
-    print(f"one clip through Recognizer: {duration(times['ours'])}; SGN {duration(sgn)} ({sgn / times['ours']:.1f}x)")
+    ours, paper = interleaved(rivals, rounds=ROUNDS.value, calls=100).values()
+    print(
+        f"one clip through Recognizer: {duration(ours)}; the paper's in PyTorch {duration(paper)} ({paper / ours:.1f}x)"
+    )
 
 
 def time_stream(recognizer: skeljax.Recognizer) -> None:
