@@ -18,11 +18,11 @@ from pathlib import Path
 
 import numpy as np
 from absl import app, flags
-from timing import interleaved, processor, seconds
-from ur_fall_manifest import DATA, timed_rows
 
 from skeljax.formats.files import Files
 from skeljax.video.weights import load_weights
+from timing import interleaved, processor, seconds
+from ur_fall_manifest import DATA, timed_rows
 
 PEER = flags.DEFINE_string("peer", None, "The Python of an environment with mediapipe==0.10.21.", required=True)
 RUN = flags.DEFINE_string("run", None, "A run that was trained on videos.")

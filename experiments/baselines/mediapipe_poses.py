@@ -1,4 +1,4 @@
-"""MediaPipe 0.10.21's own pipeline, with OpenCV's decoder: `mediapipe_poses.py OUT VIDEO...` writes an .npy for each."""
+"""MediaPipe 0.10.21's own pipeline, with OpenCV's decoder. `mediapipe_poses.py OUT VIDEO...` writes .npy files."""
 
 import sys
 from pathlib import Path

@@ -71,25 +71,30 @@ class _Job:
         self._own, self.stop = threading.local(), threading.Event()
 
     def poses_of(self, source: Source) -> Path | SkeljaxError:
+        """The video's file of poses, or its fault. One that is the weights' and not the video's is raised."""
         self._own.counted = 0
-        with contextlib.ExitStack() as opened:
-            opened.callback(self._advance, source.size)
-            try:
-                with readable():
-                    stream = opened.enter_context(source.open())
-                    content = hashlib.file_digest(stream, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
-                path = self._folder / f"{content}-{self._weights.digest}-{self._max_people}-{REVISION}.npz"
-                if zipfile.is_zipfile(path):
-                    return path
-                stream.seek(0)
-                video = opened.enter_context(open_video(stream))
-            except SkeljaxError as error:
-                return error
+        try:
+            with readable("video"), source.open() as stream:
+                content = hashlib.file_digest(stream, "sha256").hexdigest()[:32]  # type: ignore[call-overload]
+        except SkeljaxError as error:
+            return error
+        path = self._folder / f"{content}-{self._weights.digest}-{self._max_people}-{REVISION}.npz"
+        networks = None if zipfile.is_zipfile(path) else self._networks()
+        try:
+            if networks:
+                self._estimate(source, networks, path)
+        except SkeljaxError as error:
+            return error
+        finally:
+            self._advance(source.size)
+        return path
+
+    def _estimate(self, source: Source, networks: Networks, path: Path) -> None:
+        with readable("video"), source.open() as stream, open_video(stream) as video:
             bytes_a_second = source.size / (video.seconds or math.inf)
-            estimator = Estimator(self._networks(), self._max_people)
+            estimator = Estimator(networks, self._max_people)
             frames = estimate(video, estimator, lambda time: self._advance(min(time * bytes_a_second, source.size)))
             write_poses(path, video, frames, self._max_people)
-            return path
 
     def _networks(self) -> Networks:
         if not hasattr(self._own, "networks"):

@@ -105,7 +105,7 @@ class _Receiver:
                     raise
                 pause = min(2 * pause, LONGEST_PAUSE)
                 continue
-            if self.stop.is_set() or (video.seconds and not video.damage) or Path(self._camera).is_file():
+            if self.stop.is_set() or (video.seconds and not video.damage) or _is_file(self._camera):
                 return
             logger.warning("%s: the stream broke; connecting again", self._name)
             assert self._last
@@ -116,7 +116,7 @@ class _Receiver:
         connected = time.monotonic()
         self._began = self._began or connected
         start = max(connected - self._began, self._last.seconds + 1 / video.fps if self._last else 0)
-        comes_early = video.seconds or video.format == "hls" or Path(self._camera).is_file()
+        comes_early = video.seconds or video.format == "hls" or _is_file(self._camera)
         for seconds, frame in video.frames():
             if self.stop.wait(connected + seconds - time.monotonic() if comes_early else 0):
                 return
@@ -131,9 +131,13 @@ class _Receiver:
             self._news.notify()
 
 
+def _is_file(camera: str) -> bool:
+    return "://" not in camera and not camera.isdecimal() and Path(camera).is_file()
+
+
 @contextlib.contextmanager
 def _connect(camera: str) -> Iterator[Video]:
-    if "://" not in camera and not camera.isdecimal() and Path(camera).is_file():
+    if _is_file(camera):
         with Path(camera).open("rb") as file, open_video(file) as video:
             yield video
         return

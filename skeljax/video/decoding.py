@@ -15,6 +15,7 @@ from skeljax.limits import FASTEST, MAX_FRAMES, check_count
 from skeljax.skeleton.clip import DEFAULT_FPS
 
 MAX_PIXELS = 8192 * 4320  # in a frame: 8K
+MAX_HOURS = 9
 WORKING_SIDE = 1280  # pixels: larger frames are shrunk to this
 
 # FFmpeg tells a format by content, and some formats are lists of other files and URLs to open.
@@ -48,7 +49,8 @@ class Video:
             raise SkeljaxError("it has no video stream")
         self._container, self._stream = container, streams[0]
         self._prepare_decoder()
-        self.seconds, self.damage, self._bad_packets = self._stated_seconds(), "", 0
+        self.seconds, self.damage = self._stated_seconds(), ""
+        self._bad_packets, self._sound_seconds = 0, 0.0
         self.format = container.format.name
         self.fps = float(self._stream.guessed_rate or DEFAULT_FPS)
         self._decoded, self._reformatter = self._decode(), VideoReformatter()
@@ -68,7 +70,7 @@ class Video:
             time = stamp - start if stamp is not None and stamp - start >= time + 1 / FASTEST else time + 1 / self.fps
             yield time, frame
         end = time + max(1 / self.fps, float((frame.duration or 0) * (frame.time_base or 0)))
-        if end < self.seconds - max(0.25, 3 / self.fps):
+        if max(end, start + end, self._sound_seconds) < self.seconds - max(0.25, 3 / self.fps):
             self.damage = f"it is cut short, and gives {end:.1f} of its {self.seconds:.1f} seconds"
         elif self._bad_packets:
             self.damage = f"it is damaged or cut short, and gives the {end:.1f} seconds that can be decoded"
@@ -95,16 +97,22 @@ class Video:
         decoder.thread_type = "AUTO"
 
     def _stated_seconds(self) -> float:
+        if (self._container.size or 0) <= 0:  # a live stream, which may state the length of its first part
+            return 0.0
         if self._stream.duration and self._stream.time_base:
             return float(self._stream.duration * self._stream.time_base)
-        # The container's length is that of its longest stream, and sound may outlast the picture.
-        return (self._container.duration or 0) / av.time_base if len(self._container.streams) == 1 else 0.0
+        return (self._container.duration or 0) / av.time_base
 
     def _decode(self) -> Iterator[av.VideoFrame]:
+        # Where only the container states a length, it may be that of a sound that outlasts the picture.
+        sounds = () if self._stream.duration else self._container.streams.audio
         try:
-            for packet in self._container.demux(self._stream):
-                self._bad_packets += packet.is_corrupt
-                yield from self._decode_packet(packet)
+            for packet in self._container.demux(self._stream, *sounds):
+                if packet.stream.type == "video":
+                    self._bad_packets += packet.is_corrupt
+                    yield from self._decode_packet(packet)
+                elif packet.pts and packet.time_base:
+                    self._sound_seconds = float(packet.pts * packet.time_base)
         except av.FFmpegError:
             self._bad_packets += 1
             yield from self._decode_packet(None)  # what the decoder still holds
@@ -131,6 +139,7 @@ def open_video(stream: IO[bytes]) -> Iterator[Video]:
         with readable("video"):
             video = Video(container)
         check_count(container.streams.video[0].frames, MAX_FRAMES, "frames")
+        check_count(video.seconds / 3600, MAX_HOURS, "hours")
         yield video
 
 

@@ -1,8 +1,6 @@
 """BlazePose's two networks on LiteRT: one finds people, and the other finds the joints of one person."""
 
 import contextlib
-import functools
-import math
 import os
 import re
 import tempfile
@@ -10,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
@@ -85,11 +82,11 @@ class _Network:
     """Gives the outputs of these sizes, flat. Releases of the weights differ in their outputs' order and names."""
 
     def __init__(self, content: bytes, sizes: tuple[int, ...], threads: int) -> None:
-        self._interpreter = Interpreter(model_content=_pruned(content, sizes), num_threads=threads)
+        self._interpreter = Interpreter(model_content=_with_outputs(content, sizes), num_threads=threads)
         with _without_greeting():
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()[: len(sizes)]]
 
     def __call__(self, pixels: Float[np.ndarray, "pixels pixels 3"]) -> list[np.ndarray]:
         self._interpreter.set_tensor(self._input, pixels[None])
@@ -112,24 +109,20 @@ def _without_greeting() -> Iterator[None]:
             os.write(2, re.sub(rb"INFO: .*\n", b"", held.read()))
 
 
-@functools.lru_cache(maxsize=2)
-def _pruned(content: bytes, sizes: tuple[int, ...]) -> bytes:
-    """The model with only the outputs of these sizes, in this order. The mask that goes takes a third of its time."""
-    model = schema.ModelT.InitFromPackedBuf(content, 0)
-    graph = model.subgraphs[0]
-    by_size = {math.prod(graph.tensors[tensor].shape): tensor for tensor in graph.outputs}
+def _with_outputs(content: bytes, sizes: tuple[int, ...]) -> bytes:
+    """The model with the outputs of these sizes first, and the first again in place of any others.
+
+    LiteRT then leaves out the operators that only the others need. The person's mask takes a third of the time.
+    """
+    edited = bytearray(content)
+    graph = schema.Model.GetRootAs(edited).Subgraphs(0)
+    outputs = graph.OutputsAsNumpy()  # a view of `edited`
+    by_size = {int(graph.Tensors(tensor).ShapeAsNumpy().prod()): tensor for tensor in outputs.tolist()}
     if not by_size.keys() >= set(sizes):
         raise SkeljaxError("the pose model's outputs are not BlazePose's; give MediaPipe's pose landmarker")
-    graph.outputs = [by_size[size] for size in sizes]
-    needed, kept = set(graph.outputs), []
-    for operator in reversed(graph.operators):
-        if not needed.isdisjoint(operator.outputs):
-            kept.append(operator)
-            needed.update(operator.inputs)
-    graph.operators, model.signatureDefs = kept[::-1], None
-    builder = flatbuffers.Builder(len(content))
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    outputs[:] = by_size[sizes[0]]
+    outputs[: len(sizes)] = [by_size[size] for size in sizes]
+    return bytes(edited)
 
 
 def _merged(

@@ -66,6 +66,24 @@ def test_a_broken_stream_is_opened_again_through_refusals(serve, caplog):
     assert "secret" not in caplog.text
 
 
+@pytest.mark.parametrize("name", ["a.ts", "a.mp4"])
+def test_an_endless_h264_stream_is_opened_again_and_a_whole_file_ends(serve, tmp_path, name):
+    settings = {"movflags": "frag_every_frame+empty_moov"} if name == "a.mp4" else {}
+    content = write_video(tmp_path / name, [room()] * 9, **settings).read_bytes()
+    url, requests = serve(lambda handler: handler.send(content))
+    assert until_breaks(url, 2)[-2].number == 17
+    assert len(requests) == 2
+
+    def whole(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(len(content)))
+        handler.end_headers()
+        handler.wfile.write(content)
+
+    content = write_video(tmp_path / "whole.mp4", [room()] * 9, movflags="faststart").read_bytes()
+    assert list(camera.newest_shots(serve(whole)[0]))[-1].number == 8
+
+
 def test_a_silent_stream_counts_as_broken(serve, monkeypatch):
     monkeypatch.setattr(camera, "TIMEOUT", 2)
     hung_up = threading.Event()

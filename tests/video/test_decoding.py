@@ -26,6 +26,13 @@ def noise(count):
     return list(map(Image.fromarray, np.random.default_rng(0).integers(0, 256, (count, 48, 64, 3), np.uint8)))
 
 
+def write_silence(container, seconds):
+    stream = container.add_stream("aac", 8000, layout="mono")
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts = 8000, 0
+    container.mux(stream.encode(frame) + stream.encode())
+
+
 def as_hdr(stream):
     stream.cctx.colorspace, stream.cctx.color_primaries, stream.cctx.color_trc = 9, 9, 18  # BT.2020 with HLG
 
@@ -95,12 +102,19 @@ def test_a_file_cut_short_gives_what_it_has_and_says_so(tmp_path, name):
     assert "cut short" in video.damage
 
 
+def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path):
+    def add_sound(stream):
+        write_silence(stream.container, seconds=3)
+
+    assert not decoded(write_video(tmp_path / "a.mkv", noise(30), prepare=add_sound))[0].damage
+    path = write_video(tmp_path / "b.mkv", noise(90), prepare=add_sound)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "cut short" in decoded(path)[0].damage
+
+
 def test_sound_alone_is_refused(tmp_path):
     with av.open(str(path := tmp_path / "a.mp4"), "w") as container:
-        stream = container.add_stream("aac", 8000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 4096), np.float32), "fltp", "mono")
-        frame.sample_rate = 8000
-        container.mux(stream.encode(frame) + stream.encode())
+        write_silence(container, seconds=1)
     with pytest.raises(SkeljaxError, match="no video stream"):
         decoded(path)
 
