@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 
 from tqdm import tqdm
 
-from skeljax.cache import cache_folder
+from skeljax.cache import required_cache_folder
 from skeljax.cores import available_cores
 from skeljax.errors import SkeljaxError, readable
 from skeljax.video import REVISION
@@ -66,7 +66,7 @@ class _Job:
     """What the threads share. LiteRT, FFmpeg and Pillow release Python's lock, so threads fill the cores."""
 
     def __init__(self, pose_model: str | None, max_people: int, threads: int, bar: tqdm) -> None:
-        self._weights, self._folder = load_weights(pose_model), cache_folder("poses")
+        self._weights, self._folder = load_weights(pose_model), required_cache_folder("poses")
         self._max_people, self._threads, self._bar = max_people, threads, bar
         self._own, self.stop = threading.local(), threading.Event()
 

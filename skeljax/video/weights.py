@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from skeljax.cache import cache_folder
+from skeljax.cache import required_cache_folder
 from skeljax.errors import SkeljaxError, naming, readable
 from skeljax.files import digest, whole_file
 from skeljax.limits import check_size
@@ -68,7 +68,7 @@ def _read(*dated_files: tuple[Path, int]) -> Weights:
 
 
 def _makers_bundle() -> Path:
-    path = cache_folder("weights") / URL.rpartition("/")[2]
+    path = required_cache_folder("weights") / URL.rpartition("/")[2]
     if not path.exists():
         _download(path)
     elif hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
