@@ -96,8 +96,9 @@ def _list_source(source: Path, options: ReadOptions, files: Files, all_videos: b
         strays += [Entry(file, file.name) for file in at_top]
         folder += f"{subfolders.pop()}/"
         found = [file for file in found if file.path.startswith(folder)]
-    # Unlike a zip's wrapper, a folder's only subfolder names its only class.
-    only_class = Path(folder).name if source.is_dir() and folder != path_prefix(source) and not subfolders else ""
+    # A folder's only subfolder names its only class. In a zip, the first one is the folder that was packed.
+    depth = folder[len(path_prefix(source)) :].count("/") - (0 if source.is_dir() else 1)
+    only_class = Path(folder).name if depth > 0 and not subfolders else ""
     return strays + _guessed_entries(found, folder, only_class), layout_file
 
 

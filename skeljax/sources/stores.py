@@ -1,6 +1,7 @@
 """Keeping a store up to date with its sources."""
 
 import contextlib
+import dataclasses
 import logging
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from skeljax.errors import SkeljaxError
 from skeljax.files import digest
 from skeljax.formats.files import Files
 from skeljax.formats.reader import Reader, states_layout
+from skeljax.skeleton.clip import DEFAULT_FPS
 from skeljax.sources.catalogue import Catalogue
 from skeljax.sources.collecting import collect
 from skeljax.sources.manifest import Entry
@@ -21,10 +23,14 @@ logger = logging.getLogger(__name__)
 
 def stamp_of(catalogue: Catalogue, reader: Reader) -> store.Stamp:
     """A stamp that changes with any file or option, but not with how a path is written."""
+    options = reader.own_options
+    # A run spells the default rate out, and should find the same store. NW-UCLA's JSON files have another default.
+    if options.fps == DEFAULT_FPS and all(entry.file.suffix != ".json" for entry in catalogue.entries):
+        options = dataclasses.replace(options, fps=None)
     layout = reader.layout if any(not states_layout(entry.file) for entry in catalogue.entries) else None
     estimator = estimator_stamp(reader.options) if any(is_video(entry.file) for entry in catalogue.entries) else None
     files = list(map(_entry_stamp, catalogue.entries))
-    contents = (reader.own_options, layout, estimator, sorted(catalogue.exclusions.names), catalogue.skipped, files)
+    contents = (options, layout, estimator, sorted(catalogue.exclusions.names), catalogue.skipped, files)
     origin = [path.resolve() for path in catalogue.sources]
     return store.Stamp(digest(ascii(origin).encode()), digest(ascii(contents).encode()))
 

@@ -64,6 +64,15 @@ def test_a_zip_with_stray_files_equals_the_folder(folder, tmp_path, monkeypatch)
     assert open_data(["."], OPTIONS).infos == expected
 
 
+def test_a_zip_of_one_class_has_its_label(tmp_path):
+    save(tmp_path / "data" / "wave" / "a.npy", person(3))
+    packed, bare = (
+        shutil.make_archive(str(tmp_path / name), "zip", top, inner)
+        for name, top, inner in (("packed", tmp_path, "data"), ("bare", tmp_path / "data", "wave"))
+    )
+    assert (open_data(packed, OPTIONS).classes, open_data(bare, OPTIONS).classes) == (("wave",), ())
+
+
 def test_stray_files_change_no_label(folder, tmp_path):
     expected = open_data([folder], OPTIONS).infos
     save(tmp_path / "notes.txt", "recorded in May")
