@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import skeljax
 from skeljax import SkeljaxError
@@ -75,6 +75,10 @@ class Life(RuleBasedStateMachine):
             np.savetxt(path, joints.reshape(len(joints), -1), "%.3f")
         os.utime(path, (1e9, 1e9))  # as out of an archive
 
+    @initialize(seed=st.integers(0, 3))
+    def train_first(self, seed):
+        self.fine_tune({}, seed, every=1)
+
     @rule(label=LABELS, subject=SUBJECTS)
     def record(self, label, subject):
         path = self.new_path(label, subject)
@@ -107,9 +111,10 @@ class Life(RuleBasedStateMachine):
         self.root = self.root.rename(self.home / f"disk [{self.count}]")
         shutil.rmtree(self.root / "store", ignore_errors=True)  # `prepare` renews only a store of the same paths
 
-    @rule(options=OPTIONS, seed=st.integers(0, 3))
-    def fine_tune(self, options, seed):
+    @rule(options=OPTIONS, seed=st.integers(0, 3), every=st.sampled_from([3, 2, 1]))
+    def fine_tune(self, options, seed, every):
         dataset, parent = self.open(), self.run and self.root / self.run
+        dataset = dataset.subset(range(0, len(dataset), every))  # the rest is known through the ancestors alone
         try:
             kept, folds, _ = plan_splits(dataset, SplitOptions(**options, split_seed=seed), parent)
         except SkeljaxError as error:
@@ -143,7 +148,6 @@ class Life(RuleBasedStateMachine):
         assert list(stored.infos) == list(fresh.infos)
         assert np.array_equal(stored.poses, fresh.poses)
 
-    @precondition(lambda self: self.run)
     @invariant()
     def evaluate_scores_nothing_that_was_trained_on(self):
         try:
@@ -156,4 +160,4 @@ class Life(RuleBasedStateMachine):
 
 
 TestLife = Life.TestCase
-TestLife.settings = settings(max_examples=10, stateful_step_count=14)
+TestLife.settings = settings(max_examples=14, stateful_step_count=14)

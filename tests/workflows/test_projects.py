@@ -44,7 +44,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def project(original, tmp_path):
-    return shutil.copytree(original, tmp_path / "another disk")
+    return shutil.copytree(original, tmp_path / "disk [2]")
 
 
 def stored_test(run):
