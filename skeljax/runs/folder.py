@@ -97,7 +97,7 @@ class RunFolder:
             return False
         if not self.finished:
             self._check_resumable()
-        differences = _differences(self.request(), json.loads(json.dumps(request)))
+        differences = _differences(*json.loads(json.dumps([self.request(), request])))  # tuples become lists
         if differences:
             raise SkeljaxError(
                 f"{self.path} holds another run: {'; '.join(differences)}; choose another --out, or delete that run"

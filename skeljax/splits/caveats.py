@@ -11,8 +11,8 @@ from skeljax.splits.split import Split
 FEW_SUBJECTS = 15  # below this, a fifth of them are too few for a steady figure
 _MOST_NAMED = 30
 _WITHIN_TAKES = (
-    "The same person and take may be on both sides of the split, so this is no figure for new people or for another day; "
-    "record more takes to get one."
+    "The same person and take may be on both sides of the split, so this is no figure for new people or for another "
+    "day; record more takes to get one."
 )
 
 
