@@ -5,7 +5,7 @@ import dataclasses
 import logging
 from pathlib import Path
 
-from skeljax.cache import cache_folder
+from skeljax.cache import required_cache_folder
 from skeljax.data import store
 from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
@@ -38,10 +38,7 @@ def stamp_of(catalogue: Catalogue, reader: Reader) -> store.Stamp:
 def cached_store(catalogue: Catalogue, reader: Reader, files: Files) -> Dataset:
     """The sources from a store in the user's cache, which keeps only the newest one for each list of sources."""
     stamp = stamp_of(catalogue, reader)
-    try:
-        folder = cache_folder("stores") / stamp.origin
-    except OSError as error:
-        raise SkeljaxError(f"{error.filename}: {error.strerror}; set SKELJAX_CACHE to a writable folder") from None
+    folder = required_cache_folder("stores") / stamp.origin
     return up_to_date_store(folder, stamp, catalogue, reader, files)
 
 
