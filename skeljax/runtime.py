@@ -10,6 +10,8 @@ from skeljax.cores import available_cores
 from skeljax.errors import SkeljaxError
 
 CACHE_BYTES = 256 * 2**20
+# XLA ends the process on a flag that it does not know, so these are given only to versions that are known to have them.
+_FLAGS_KNOWN_BEFORE = (0, 12)
 _XLA_FLAGS = (
     # XLA aborts when one device waits 40 s for another, as it seems to after Ctrl-Z or a laptop's sleep.
     f"--xla_cpu_collective_call_terminate_timeout_seconds={7 * 24 * 3600} "
@@ -23,8 +25,9 @@ def tune(*, coordinator: str | None = None, processes: int = 1, process_index: i
     To train in several processes, give each the same `coordinator` (the first one's host:port) and its own index.
     """
     given = os.environ.get("XLA_FLAGS", "").removeprefix(_XLA_FLAGS).strip()
-    os.environ["XLA_FLAGS"] = f"{_XLA_FLAGS} {given}"
-    if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.environ["XLA_FLAGS"]:  # type: ignore[attr-defined]
+    if jax.__version_info__ < _FLAGS_KNOWN_BEFORE:
+        os.environ["XLA_FLAGS"] = f"{_XLA_FLAGS} {given}"
+    if jax.config.jax_num_cpu_devices < 0 and "device_count" not in given:  # type: ignore[attr-defined]
         try:
             jax.config.update("jax_num_cpu_devices", available_cores())
         except RuntimeError:
