@@ -22,7 +22,7 @@ jax.config.update("jax_optimization_level", "O0")
 jax.set_mesh(jax.make_mesh((jax.device_count(),), ("data",)))
 import skeljax
 data, out = sys.argv[1:]
-skeljax.train(data, out, model="paper", epochs=1, channels="2", kernel=2, units=4, dropout=0, frames=3, validation=0)
+skeljax.train(data, out, model="paper", epochs=1, channels="2", kernel=2, units=4, dropout=0, frames=3)
 first = skeljax.load(out).network.extractor
 print(first.convolutions.blocks[0].kernel.shape, first.head.kernel.dtype, first.dropout, first.input_shape)
 print(logging.root.handlers, jax.sharding.get_mesh().axis_names)
