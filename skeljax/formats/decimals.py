@@ -11,7 +11,11 @@ _POWERS = np.array([float(10**power) for power in range(_WIDTH)])
 def parse_decimals(
     text: bytes, starts: Int[np.ndarray, " count"], ends: Int[np.ndarray, " count"]
 ) -> Float[np.ndarray, " count"]:
-    """Exactly `float(text[start:end])` for each pair, since dividing two exact floats rounds correctly."""
+    """Exactly `float(text[start:end])` for each pair, since dividing two exact floats rounds correctly.
+
+    >>> parse_decimals(b"-1.5 20", np.array([0, 5]), np.array([4, 7])).tolist()
+    [-1.5, 20.0]
+    """
     windows = np.ndarray(len(text), f"V{_WIDTH}", text + bytes(_WIDTH), strides=(1,))
     characters = windows[starts].view(np.uint8).reshape(-1, _WIDTH).T.copy()
     lengths = np.minimum(ends - starts, _WIDTH + 1).astype(np.uint8)

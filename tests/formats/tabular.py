@@ -33,6 +33,13 @@ def parse(text, layout=None, name="a.csv", **options):
     return recording
 
 
+def assert_read_or_refused(text, layout=None):
+    try:
+        parse_all(text, layout)
+    except SkeljaxError as error:
+        assert "not a readable" not in str(error)  # as any other exception would be worded
+
+
 def advice(text, layout=None, **options):
     """The flags of each remedy that the refusal of a table offers, as options."""
     try:

@@ -329,3 +329,12 @@ def test_whole_numbers_that_pandas_saved_as_floats():
     recording = parse(table([["frame", "joint", *"xyz", "label"], ["-", "", *"---", ""], *rows]), "kinect_v2")
     assert_array_equal(recording.joints[:, 0], KINECT)
     assert recording.info.label == "2"
+
+
+def test_advice_for_one_column_too_many():
+    text = table([at % 2, *row] for at, row in enumerate(flat(KINECT)))
+    as_class, as_person, passed_over = (parse(text, **options) for options in advice(text, "kinect_v2"))
+    assert [segment.info.label for segment in as_class.segments] == ["0", "1", "0", "1"]
+    assert as_person.ids.tolist() == [[0, 1], [0, 1]]
+    for recording in (as_class, as_person, passed_over):
+        assert_array_equal(recording.joints.reshape(KINECT.shape), KINECT)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skeljax.errors import SkeljaxError
-from tests.formats.tabular import columns, parse, parse_all, waving
+from tests.formats.tabular import assert_read_or_refused, columns, parse, parse_all, waving
 from tests.people import table
 
 MARKERS = {"Neck": 2, "RShoulder": 8, "LShoulder": 4, "RHip": 16, "LHip": 12, "RAnkle": 18, "LAnkle": 14, "RWrist": 10}
@@ -155,10 +155,7 @@ def test_damage_is_named(text, cause):
 @given(st.sampled_from(list(FORMATS)), st.integers(0, 1500), st.integers(0, 200), st.text(',;\n"xX:.-019 ', max_size=4))
 def test_any_damage_is_refused_in_our_own_words(kind, at, length, patch):
     text = table(FORMATS[kind][0])
-    try:
-        parse_all(text[:at] + patch + text[at + length :])
-    except SkeljaxError as error:
-        assert "not a readable" not in str(error)  # as any other exception would be worded
+    assert_read_or_refused(text[:at] + patch + text[at + length :])
 
 
 def test_each_sheet_is_a_recording():

@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -158,5 +156,4 @@ def test_what_is_wrong_or_ambiguous_is_named(text, cause):
 @given(st.integers(0, 2500), st.integers(0, 9), st.text(',;\t\n"x.-e019 ', max_size=5))
 def test_damage_raises_nothing_else(at, length, patch):
     text = with_column("time", [0, 0.1, 0.2, 0.3])
-    with contextlib.suppress(SkeljaxError):
-        assert parse(text[:at] + patch + text[at + length :]).joints.shape[2:] == (25, 3)
+    tabular.assert_read_or_refused(text[:at] + patch + text[at + length :], "kinect_v2")

@@ -20,7 +20,8 @@ from skeljax.formats.tables.labels import label_segments
 from skeljax.formats.tables.mocap import read_mocap_header
 from skeljax.formats.tables.named import named_poses
 from skeljax.formats.tables.table import Poses, Table, read_table
-from skeljax.formats.tables.timing import Stamps, find_frames, find_takes, read_clocks
+from skeljax.formats.tables.takes import find_takes
+from skeljax.formats.tables.timing import Stamps, find_frames, read_clocks
 from skeljax.formats.values import from_array
 from skeljax.skeleton import ClipInfo
 from skeljax.skeleton.recording import Recording

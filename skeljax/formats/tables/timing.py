@@ -1,4 +1,4 @@
-"""To which recording, frame and time each pose of a table belongs."""
+"""To which frame and time each pose of a table belongs."""
 
 import functools
 from collections.abc import Callable
@@ -13,8 +13,6 @@ from skeljax.formats.options import ReadOptions
 from skeljax.formats.tables.cells import is_missing, is_number
 from skeljax.formats.tables.people import MOST_TURNS, Distances, frames_by_turns, last_equals
 from skeljax.formats.tables.table import Poses, Table
-
-_LEAST_TAKE = 5  # rows; where no clock tells, shorter runs of one name are the people in an image
 
 
 class Stamps(NamedTuple):
@@ -46,22 +44,6 @@ def read_clocks(table: Table) -> dict[str, Stamps]:
             if not np.isnan(numbers).all():
                 clocks[role] = Stamps(numbers[column.codes], are_dates)
     return clocks
-
-
-def find_takes(table: Table, poses: Poses, clocks: dict[str, Stamps]) -> list[Int[np.ndarray, " some"]]:
-    """The poses of each recording: of one clip and subject, and in a table with labels until the clock starts anew."""
-    clock = next((stamps.numbers[poses.rows] for stamps in clocks.values()), None)
-    keys = np.zeros(len(poses.rows), int)
-    for role in ("clip", "subject"):
-        if (column := table.column(role)) and _has_takes(codes := column.codes[poses.rows], clock):
-            keys = keys * len(column.cells) + codes
-        else:
-            table.roles.pop(role, None)
-    order = np.argsort(keys, kind="stable")
-    is_first = np.diff(keys[order]) > 0
-    if clock is not None and "label" in table.roles and _repeats_frames(table, poses, clock):
-        is_first |= _restarts(clock[order])
-    return np.split(order, np.flatnonzero(is_first) + 1)
 
 
 def find_frames(table: Table, poses: Poses, clocks: dict[str, Stamps], options: ReadOptions) -> Frames:
@@ -111,7 +93,7 @@ def _with_people(
 
 def _comes_in_runs(ids: Int[np.ndarray, " poses"]) -> bool:
     """Whether there are several ids and most rows have that of the row before, as in a table sorted by them."""
-    return 0 < np.count_nonzero(np.diff(ids)) < len(ids) / 2
+    return 0 < int(np.count_nonzero(np.diff(ids))) < len(ids) / 2
 
 
 def _image_numbers(table: Table, poses: Poses, distances: Distances | None) -> Float[np.ndarray, " poses"] | None:
@@ -164,31 +146,6 @@ def _times(
         if times is not None:
             return times
     return None if numbers is None or is_gapless else to_seconds(numbers, unit="frames", fps=fps, where=where)
-
-
-def _has_takes(codes: Int[np.ndarray, " poses"], clock: Float[np.ndarray, " poses"] | None) -> bool:
-    """Whether a column names recordings, and not images or the people in one frame."""
-    stays = np.diff(codes) == 0
-    if clock is None:
-        return bool(len(codes) >= _LEAST_TAKE * (np.count_nonzero(~stays) + 1) or stays.all())
-    moves = np.diff(clock) != 0
-    stays_over_frames = 2 * np.count_nonzero(moves & stays) >= np.count_nonzero(moves)
-    return bool(stays_over_frames and 4 * np.count_nonzero(~moves & ~stays) <= np.count_nonzero(~stays))
-
-
-def _repeats_frames(table: Table, poses: Poses, clock: Float[np.ndarray, " poses"]) -> bool:
-    """False where the clock goes back only because the table is sorted by its column of bodies."""
-    if (bodies := table.column("body")) is None:
-        return True
-    last = last_equals(bodies.codes[poses.rows])
-    return bool((clock < clock[last])[last >= 0].any())
-
-
-def _restarts(clock: Float[np.ndarray, " poses"]) -> Bool[np.ndarray, " steps"]:
-    """Where a clock goes back and runs on from there, as it does not after a stray stamp."""
-    goes_back, later = np.diff(clock) < 0, np.append(clock[2:], np.inf)
-    earlier = np.append(-np.inf, clock[:-2])
-    return goes_back & (later <= clock[:-1]) & (clock[1:] <= earlier) if len(clock) > 2 else goes_back & False
 
 
 def _refuse_going_back(table: Table, poses: Poses, numbers: Float[np.ndarray, " poses"]) -> None:

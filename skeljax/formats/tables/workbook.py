@@ -75,7 +75,9 @@ class SheetGrid(Grid):
 
     def read_at_once(self, plan: Plan) -> Cells | None:
         rows = [row for row in self._from(plan.start) if row[0] != "" or row.count("") < len(row)]
-        if plan.sizes or not rows or len(rows[0]) < plan.width or any(any(row[plan.width :]) for row in rows):
+        if plan.sizes or not rows or len(rows[0]) < plan.width:
+            return None
+        if len(rows[0]) > plan.width and any(any(row[plan.width :]) for row in rows):
             return None
         first, last = plan.numbers[0], plan.numbers[-1] + 1
         columns = [slice(first, last)] if last - first == len(plan.numbers) else plan.numbers
