@@ -79,7 +79,9 @@ def _hierarchy(text: str) -> tuple[list[_Joint], int]:
                 elif keyword != "HIERARCHY":
                     raise ValueError
             except (ValueError, KeyError, IndexError):
-                raise SkeljaxError(f"line {number}: {line.strip()!r:.60} does not belong in a BVH hierarchy") from None
+                raise SkeljaxError(
+                    f"line {number}: {line.strip()[:100]!r} does not belong in a BVH hierarchy"
+                ) from None
     if len(open_joints) > 1 or not columns:
         raise SkeljaxError(f"line {number}: the hierarchy ends with an open brace, or without any channel")
     return joints, columns

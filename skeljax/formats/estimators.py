@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float, Shaped
 
-from skeljax.errors import SkeljaxError
+from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.clock import to_seconds
 from skeljax.formats.corpora import KINETICS_IMAGE
 from skeljax.formats.frames import body_ids, frame_places, into_frames
@@ -98,7 +98,7 @@ def _alphapose(entries: list[Entry], handle: Handle) -> Recording:
     groups = [by_image[image] for _, image in numbered]
     places = _Places.of(groups, [number for number, _ in numbered], 0, handle.options)
     people = _everyone(groups)
-    poses = numeric([person["keypoints"] for person in people]).reshape(len(people), -1, 3)
+    poses = _values_of(people, "keypoints").reshape(len(people), -1, 3)
     recording = from_array(places.deal(poses), flat_layout(poses.shape[1], handle), places.fps, _plain(handle.options))
     ids = places.ids([person.get("idx") for person in people])
     return dataclasses.replace(recording, ids=ids, read_as="AlphaPose JSON: x, y and score")
@@ -109,17 +109,19 @@ def _mmpose(document: Any, handle: Handle) -> Recording:
     named = document if isinstance(document, dict) else {"instance_info": document}
     frames = named["instance_info"]
     frames = frames if _has(_first(frames), "instances") else [{"frame_id": 0, "instances": frames}]  # an image
-    frames = sorted(frames, key=lambda frame: frame["frame_id"])
+    frames = sorted(frames, key=lambda frame: int(frame["frame_id"]))
     groups = [frame["instances"] for frame in frames]
     people = _everyone(groups)
-    points = numeric([person["keypoints"] for person in people])
+    points = _values_of(people, "keypoints")
     points = points.reshape(len(people), -1, points.shape[-1])
     if is_flat := points.shape[-1] == 2:  # in 3D the scores are all 1, or the 2D detector's, for other joints
-        scores = numeric([person["keypoint_scores"] for person in people])
+        scores = _values_of(people, "keypoint_scores")
         points = np.concatenate([points, scores.reshape(len(people), -1, 1)], -1)
     elif not _bends_knees_forward(points):
         points[..., 0] *= -1  # MMPose exchanges two axes and negates two, which mirrors the person
-    places = _Places.of(groups, [frame["frame_id"] for frame in frames], isinstance(document, dict), handle.options)
+    places = _Places.of(
+        groups, [int(frame["frame_id"]) for frame in frames], isinstance(document, dict), handle.options
+    )
     values = places.deal(points)
     names = list(named.get("meta_info", {}).get("keypoint_id2name", {}).values())
     if len(names) == points.shape[1]:
@@ -147,7 +149,7 @@ def _azure(document: Entry, handle: Handle) -> Recording:
     groups = [frame.get("bodies") or [] for frame in frames]
     people = _everyone(groups)
     counts = list(map(len, groups))
-    values = into_frames(numeric([person["joint_positions"] for person in people]), counts, np.nan)
+    values = into_frames(_values_of(people, "joint_positions"), counts, np.nan)
     if values.shape[2] == len(builtin_layouts()["azure_kinect"].joints):
         recording = from_array(values, "azure_kinect", handle.options.fps)
     else:
@@ -163,12 +165,12 @@ def _azure(document: Entry, handle: Handle) -> Recording:
 
 def _kinetics(document: Entry, handle: Handle) -> Recording:
     """OpenPose's 18 joints in fractions of the image, with their scores apart."""
-    frames = sorted(document["data"], key=lambda frame: frame["frame_index"])
+    frames = sorted(document["data"], key=lambda frame: int(frame["frame_index"]))
     groups = [frame["skeleton"] for frame in frames]
     people = _everyone(groups)
-    points = numeric([person["pose"] for person in people]).reshape(len(people), -1, 2)
-    scores = numeric([person["score"] for person in people])
-    places = _Places.of(groups, [frame["frame_index"] for frame in frames], 1, handle.options)
+    points = _values_of(people, "pose").reshape(len(people), -1, 2)
+    scores = _values_of(people, "score")
+    places = _Places.of(groups, [int(frame["frame_index"]) for frame in frames], 1, handle.options)
     options = ReadOptions(image_size=handle.options.image_size or KINETICS_IMAGE)
     values = places.deal(np.concatenate([points, scores[..., None]], -1))
     recording = from_array(values, flat_layout(points.shape[1], handle), places.fps, options)
@@ -180,6 +182,17 @@ def _everyone(groups: list[list[Entry]]) -> list[Entry]:
     if not any(groups):
         raise SkeljaxError("no frame has a person in it")
     return [person for group in groups for person in group]
+
+
+def _values_of(people: list[Entry], key: str) -> np.ndarray:
+    """What each person has under `key`, as one array. A fault says whose it is."""
+    try:
+        return numeric([person[key] for person in people])
+    except SkeljaxError:
+        for number, person in enumerate(people, 1):
+            with naming(f"{key} number {number} in the file"):
+                numeric([people[0][key], person[key]])
+        raise
 
 
 def _plain(options: ReadOptions) -> ReadOptions:

@@ -96,6 +96,13 @@ def test_alphaposes_tracks_strides_and_times():
     assert_holds(parse("a.json", writers.alphapose(values, "2018-07-04T12_06_2{}.05.png"))[0], values)
 
 
+def test_a_damaged_entry_is_refused_by_its_number():
+    entries = json.loads(writers.alphapose(pixels(4, 1, 17)))
+    entries[2]["keypoints"].pop()
+    with pytest.raises(SkeljaxError, match="keypoints number 3 in the file"):
+        parse("a.json", json.dumps(entries))
+
+
 def test_an_unknown_order_of_joints_needs_a_layout_file(tmp_path):
     path = save(tmp_path / "a.json", writers.alphapose(values := pixels(3, 1, 3)))
     with pytest.raises(SkeljaxError, match="give --layout as a file"):
