@@ -15,7 +15,7 @@ from skeljax.formats.options import ReadOptions
 from skeljax.formats.values import from_array
 from skeljax.skeleton import load_layout
 from skeljax.sources.opening import open_data, read, read_recording
-from tests.formats.writers import WRITERS, parse, written
+from tests.formats.writers import WRITERS, following_advice, parse, written
 from tests.people import KINECT, noise, person, save
 
 OPTIONS = ReadOptions(layout="kinect_v2")
@@ -120,6 +120,7 @@ def test_pyskl_pickles_of_ntu(tmp_path, protocol):
     assert [skipped.file for skipped in dataset.skipped] == names[2:]
     assert_array_equal(dataset[0].joints[:, 0], keypoints[0])
     assert set(open_data([path]).column("split")) == {""}
+    assert following_advice(path, "--pickle_split=xsub", pickle_split="subjects")[0].info.split == "train"
 
 
 def test_2d_pickles_are_coco(tmp_path):
