@@ -89,8 +89,10 @@ def to_seconds(
     True
     """
     numbers, are_dates = stamp_numbers(stamps, where)
+    if np.count_nonzero(~np.isnan(numbers)) < 2:
+        return None
     numbers = _without_strays(numbers)
-    if len(numbers) < 2 or not numbers.max() > numbers.min():
+    if numbers.max() == numbers.min():
         return None
     if len(back := np.flatnonzero(np.diff(numbers) < 0)):
         place = where(int(back[0]) + 1)
@@ -176,8 +178,6 @@ def _usual_step(stamps: Stamps) -> float:
 def _without_strays(stamps: Stamps) -> Stamps:
     """Stamps that are missing, or far from a clock that runs on without them, are put where that clock would be."""
     known = np.flatnonzero(~np.isnan(stamps))
-    if len(known) < 2:
-        return stamps[:0]
     values, step = stamps[known], _usual_step(stamps[known])
     steps, stray = np.diff(values), np.zeros(len(known), bool)
     far = _STRAY_STEPS * step

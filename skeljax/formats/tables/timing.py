@@ -1,7 +1,6 @@
 """To which frame and time each pose of a table belongs."""
 
 import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +49,7 @@ def find_frames(table: Table, poses: Poses, clocks: dict[str, Stamps], options: 
     """Puts the poses of one recording into frames, by its clocks, its ids, and how people take turns in its rows."""
     numbers = clocks["frame"].numbers[poses.rows] if "frame" in clocks else None
     if numbers is not None and not np.isfinite(numbers).all():
-        raise SkeljaxError(f"{table.line_of(poses.rows[np.isnan(numbers).argmax()])}: the frame has no number")
+        raise SkeljaxError(f"{table.line_of(int(poses.rows[np.isnan(numbers).argmax()]))}: the frame has no number")
     body = table.roles.get("body")
     if poses.values.shape[1] > 1 or (numbers is not None and body is None and (np.diff(numbers) > 0).all()):
         starts, body = np.arange(len(poses.rows)), None
@@ -127,14 +126,17 @@ def _ticks(clock: Float[np.ndarray, " poses"] | None, last: Int[np.ndarray, " po
 def _labels_take_turns(table: Table, poses: Poses) -> bool:
     """Without a clock, rows whose class keeps changing are single poses, however alike those of one class are."""
     labels = table.column("label")
-    return labels is not None and np.mean(np.diff(labels.codes[poses.rows], prepend=-1) != 0) > 0.4
+    return bool(labels and np.mean(np.diff(labels.codes[poses.rows], prepend=-1) != 0) > 0.4)
 
 
 def _times(
     table: Table, rows: Int[np.ndarray, " frames"], clocks: dict[str, Stamps], options: ReadOptions
 ) -> Float[np.ndarray, " frames"] | None:
     """From the time column, or else from frame numbers that leave gaps. A stated rate is exact, and times rounded."""
-    where: Callable[[int], str] = lambda frame: table.line_of(rows[frame])  # noqa: E731
+
+    def where(frame: int) -> str:
+        return table.line_of(int(rows[frame]))
+
     fps = table.header.fps or options.fps
     numbers = clocks["frame"].numbers[rows] if "frame" in clocks else None
     is_gapless = numbers is None or bool((np.diff(numbers) == 1).all())
@@ -151,7 +153,7 @@ def _times(
 def _refuse_going_back(table: Table, poses: Poses, numbers: Float[np.ndarray, " poses"]) -> None:
     if not len(back := np.flatnonzero(np.diff(numbers) < 0)):
         return
-    before, after = poses.rows[back[0] : back[0] + 2]
+    before, after = poses.rows[back[0] : back[0] + 2].tolist()
     others = [
         at for at, text in table.texts.items() if at not in table.roles.values() and len(text.cells) <= len(back) + 1
     ]
