@@ -109,5 +109,5 @@ def middles(dataset: Dataset, seconds: float) -> Dataset:
     extents = dataset.extents.copy()
     kept = np.clip(np.rint(seconds * extents["fps"]).astype(int) + 1, 1, extents["frames"])
     extents["offset"] += (extents["frames"] - kept) // 2 * extents["bodies"]
-    extents["frames"] = kept
+    extents["frames"], extents["away"] = kept, 0
     return dataclasses.replace(dataset, extents=extents)
