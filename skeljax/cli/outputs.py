@@ -22,7 +22,7 @@ class _Guarded:
     def __init__(self, stream: Any, descriptor: int) -> None:
         self._stream: TextIO = stream or open(descriptor, "w", closefd=False)  # noqa: SIM115
         # A name that the terminal cannot show is no reason to fail.
-        self._stream.reconfigure(errors="backslashreplace")  # type: ignore[attr-defined]
+        self._stream.reconfigure(errors="backslashreplace")
         self._descriptor = descriptor
 
     def __getattr__(self, name: str) -> Any:
