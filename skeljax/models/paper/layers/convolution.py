@@ -61,7 +61,7 @@ class ConvStack(nnx.Module):
         return x.reshape(images.shape[0], self.features)
 
     def _tuned(self, images: Float[Array, "images height width"]) -> Float[Array, "images features"]:
-        weights = [(layer.kernel[...], layer.bias[...]) for layer in self.blocks]
+        weights = [(layer.kernel[...], layer.bias[...]) for layer in self.blocks]  # type: ignore[index]
         images, weights = jax.tree.map(tuned_input, (images, weights))
         (first_grid, (first_kernel, first_bias)), *rest = zip(self.grids, weights, strict=True)
         later = [(grid, _transformed(grid, kernel), bias) for grid, (kernel, bias) in rest]
