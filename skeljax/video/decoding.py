@@ -108,7 +108,7 @@ class Video:
         sounds = () if self._stream.duration else self._container.streams.audio
         try:
             for packet in self._container.demux(self._stream, *sounds):
-                if packet.stream.type == "video":
+                if packet.stream_index == self._stream.index:
                     self._bad_packets += packet.is_corrupt
                     yield from self._decode_packet(packet)
                 elif packet.pts and packet.time_base:
