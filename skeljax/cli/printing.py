@@ -29,6 +29,7 @@ def scores(metrics: dict[str, Any]) -> str:
             f"{'detection':13}segment F1 {found['f1'] or 0:.3f} at IoU 0.5, "
             f"{found['false_alarms_per_hour']:.0f} false alarms an hour{delay}"
         )
+        lines += [_found_of_class(label, counts) for label, counts in found.get("by_class", {}).items()]
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
         lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were dropped from training.")
     if metrics["synthetic"]:
@@ -63,3 +64,9 @@ def event(found: Any) -> str:
     """A line for an `Event`, which may only have begun."""
     until = "begins    " if found.end is None else f"to {found.end_seconds:7.2f}"
     return printable(f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})")
+
+
+def _found_of_class(label: str, counts: dict[str, Any]) -> str:
+    delay = "" if counts["median_delay"] is None else f", after {counts['median_delay']:.1f} s"
+    alarms = f"{counts['false_alarms_per_hour']:.1f} false alarms an hour"
+    return f"{'':13}{label}: {counts['matched']:,} found{delay}, {counts['missed']:,} missed, {alarms}"

@@ -137,7 +137,7 @@ class Montage:
     def _add_stranger(
         self, rng: np.random.Generator, joints: Joints, present: Bool[np.ndarray, "frames 2"], actions: list[Action]
     ) -> list[Action]:
-        """Puts no one, or someone who takes no part, wherever there is no partner, and at times in a partner's place."""
+        """Puts no one, or someone who takes no part, wherever there is no partner, and at times in their place."""
         if rng.random() < 0.25:
             joints[:, 1], actions = np.nan, [action for action in actions if action.partner < 0]
         alone = np.isnan(joints[:, 1, 0, 0])

@@ -11,11 +11,9 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection import windows
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
-LEAST_BACKGROUND = 40  # unlabelled windows, about two seconds: with fewer, "nothing" cannot be learnt
 # Seconds that an action may have to last before it is announced. A classifier of trimmed clips knows an action only
 # while most of it is in the window, so it cannot be asked to hold for as long as a detector.
 CLASSIFIER_WAIT, DETECTOR_WAIT = 0.9, 1.1
-SEGMENT_WORTH = 3  # a segment's windows and background get the schedule of this many trimmed clips
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
 
@@ -38,7 +36,7 @@ class Detection:
 
 def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: float = CLASSIFIER_WAIT) -> Detection:
     """The settings with which a classifier of trimmed clips detects. A detector has its own wait and window."""
-    labels, moments = encode_labels(training, classes), windows.middles(training, windows.MOMENT)
+    labels, moments = encode_labels(training, classes), windows.middle_parts(training, windows.MOMENT)
     least_motion, least_seconds, paired = [], [], []
     for label in range(len(classes)):
         clips = np.flatnonzero(labels == label)
@@ -50,15 +48,6 @@ def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: 
         paired.append(float(np.sum(training.paired[clips]) / max(len(clips), 1)))
     lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
     return Detection(lengths.tolist(), least_motion, least_seconds, paired)
-
-
-def window_seconds(training: Dataset) -> float:
-    """About how far a detector looks back. Longer actions are seen in parts."""
-    return float(np.clip(np.median(_durations(training)), 1.2, 2.4))
-
-
-def has_background(examples: Dataset) -> bool:
-    return bool(np.sum(examples.column("label") == windows.NOTHING) >= LEAST_BACKGROUND)
 
 
 def _durations(dataset: Dataset) -> Float[np.ndarray, " clips"]:

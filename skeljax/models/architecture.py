@@ -9,12 +9,13 @@ from flax import nnx
 from skeljax import devices
 from skeljax.errors import SkeljaxError
 from skeljax.models.custom import CustomNetwork
+from skeljax.models.detector import Detector
 from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.models.paper import PaperNetwork
 from skeljax.skeleton import Layout
 
-_NETWORKS: dict[str, Any] = {"multistream": MultiStream, "paper": PaperNetwork}
+_NETWORKS: dict[str, Any] = {"multistream": MultiStream, "paper": PaperNetwork, "detector": Detector}
 
 
 @dataclass(frozen=True)

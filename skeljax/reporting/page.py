@@ -29,8 +29,9 @@ def write_report(
     history = {stage: splits for stage, splits in history.items() if len(splits["train"]["step"])}
     for name, figure in _figures(metrics[split], history, examples):
         style.save(figure, folder / name)
-    if timelines := metrics.get("detection", {}).get("timelines"):
-        timeline.write_timeline(folder / "timeline.png", timelines)
+    if detection := metrics.get("detection"):
+        timeline.write_timeline(folder / "timeline.png", detection["timelines"])
+        style.save(timeline.tradeoff(detection), folder / "false_alarms.png")
     page = _template().render(
         run=metrics,
         split=split,

@@ -40,7 +40,9 @@ class ModelCard:
         """The second network, if one was trained on long recordings."""
         if self.detection.detector is None:
             return None
-        return dataclasses.replace(self.architecture, classes=len(self.classes) + 1, options=self.detection.detector)
+        # In format 1, which fitted no thresholds, it is a second classifier that is shown windows.
+        model = "detector" if self.detection.thresholds else self.architecture.model
+        return Architecture(model, self.architecture.layout, len(self.classes) + 1, self.detection.detector)
 
 
 def save_card(run: RunFolder, card: ModelCard) -> None:

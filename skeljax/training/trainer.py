@@ -42,7 +42,7 @@ def train_stages(
         feed = feed_for(network, stage, training, classes, seed)
         validate = functools.partial(_validate, stage, validation, classes) if len(validation) else None
         network, curves = fit(network, stage, feed, validate, seed=seed, folder=folder / f"{prefix}{stage.name}")
-        history[prefix + stage.name] = _by_side(curves)
+        history[prefix + stage.name] = curves_by_side(curves)
     return network, history
 
 
@@ -60,7 +60,7 @@ def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: N
     return -log_softmax(logits)[np.arange(len(labels)), labels].mean(), np.mean(logits.argmax(-1) == labels)
 
 
-def _by_side(curves: Curves) -> dict[str, dict[str, list[float]]]:
+def curves_by_side(curves: Curves) -> dict[str, dict[str, list[float]]]:
     def points(columns: list[int]) -> dict[str, list[float]]:
         step, loss, accuracy = curves[np.isfinite(curves[:, columns[1]])][:, columns].astype(float).round(5).T
         return {"step": step.astype(int).tolist(), "loss": loss.tolist(), "accuracy": accuracy.tolist()}

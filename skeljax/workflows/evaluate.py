@@ -9,6 +9,8 @@ import numpy as np
 from jaxtyping import Bool
 
 from skeljax.data.dataset import Dataset
+from skeljax.detection.scoring import score_detection
+from skeljax.detection.truth import with_quiet_clips
 from skeljax.errors import SkeljaxError
 from skeljax.inference.recognizer import load
 from skeljax.names import name_key, respell
@@ -24,7 +26,8 @@ from skeljax.splits.groups import among
 from skeljax.splits.protocols import is_synthetic
 from skeljax.splits.split import Split
 from skeljax.splits.table import Row, locate, read_rows
-from skeljax.workflows.scoring import LabelledLogits, find_actions, score_detection
+from skeljax.workflows.detecting import try_detector
+from skeljax.workflows.scoring import LabelledLogits
 
 _OF_THE_RUN = ("model", "classes", "parameters", "train", "validation")
 _OF_ITS_SPLIT = ("data", "protocol", "split", "notes", "duplicates_dropped", "skipped")
@@ -73,8 +76,8 @@ def evaluate(
         metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(scored.dataset):,} answers."]
     metrics["synthetic"] = is_synthetic(test)
     metrics["test"] = scored.score(max(stored["train_counts"], key=stored["train_counts"].get))
-    timelines = find_actions(recognizer, dataset, test)
-    return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(timelines)
+    trials = try_detector(recognizer, dataset, test)
+    return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(trials)
 
 
 def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:
@@ -102,6 +105,7 @@ def _own_test_side(folder: RunFolder, card: ModelCard, pose_model: str | None) -
             continue
         if card.window_seconds:
             dataset = windows_of(dataset, card.window_seconds)[0]
+        dataset = with_quiet_clips(dataset)
         places = locate(rows, dataset.infos)
         found = [(rows[position], index) for position in tested if (index := places[position]) is not None]
         if len(found) == len(tested) and all(_is_unchanged(folder, dataset, found)):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from skeljax.data.checks import is_upright
-from skeljax.detection.settings import CLASSIFIER_WAIT, DETECTOR_WAIT, describe_actions, has_background, window_seconds
-from skeljax.detection.windows import NOTHING, labelled_windows
+from skeljax.detection.settings import describe_actions
+from skeljax.detection.truth import has_long_recordings
 from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer
 from skeljax.models.network import Network
@@ -16,7 +16,7 @@ from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
 from skeljax.splits.split import Split
 from skeljax.training.trainer import History, train_stages
-from skeljax.training.transfer import inherit
+from skeljax.workflows.detecting import train_detector
 from skeljax.workflows.job import Job
 
 
@@ -40,23 +40,11 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
     """Nothing here looks at the split's test side."""
     classes, stages, seed = job.split.classes, job.recipe.stages, job.options.seed
     network, history = train_stages(start, stages, split.train, split.validation, classes, seed, folder, prefix)
-    seconds = window_seconds(split.train)
-    examples, watched = (labelled_windows(split.dataset, side, seconds) for side in (split.train, split.validation))
-    detector_stages = job.detector_stages() if has_background(examples) else ()
-    detects = bool(detector_stages)
-    detection = describe_actions(split.train, classes, DETECTOR_WAIT if detects else CLASSIFIER_WAIT)
-    card = ModelCard(
-        job.architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, is_upright(split.train)
-    )
-    if not detects:
+    detection, upright = describe_actions(split.train, classes), is_upright(split.train)
+    card = ModelCard(job.architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, upright)
+    if job.window_seconds or not has_long_recordings(split.dataset):
         return Fitted(card, network, None, history)
-
-    options = job.architecture.options | job.recipe.for_windows
-    card = dataclasses.replace(card, detection=dataclasses.replace(detection, windows=[seconds], detector=options))
-    assert card.detector is not None
-    detector = inherit(card.detector.initialize(seed, job.module), network)
-    classes, prefix = (*classes, NOTHING), f"{prefix}detector-"
-    detector, curves = train_stages(detector, detector_stages, examples, watched, classes, seed, folder, prefix)
+    card, detector, curves = train_detector(card, network, split, job.options, folder / f"{prefix}detector")
     return Fitted(card, network, detector, history | curves)
 
 

@@ -9,13 +9,11 @@ from flax import nnx
 
 from skeljax.data.checks import check_layout
 from skeljax.data.dataset import Dataset
-from skeljax.detection.settings import SEGMENT_WORTH
 from skeljax.errors import SkeljaxError, naming
 from skeljax.files import digest
 from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer, load
 from skeljax.models.architecture import Architecture
-from skeljax.models.custom import is_built
 from skeljax.models.forward import program_text
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
@@ -31,7 +29,6 @@ from skeljax.sources import opening
 from skeljax.splits.options import SplitOptions
 from skeljax.splits.split import Split
 from skeljax.training.recipes import Recipe, make_recipe
-from skeljax.training.stage import Stage
 from skeljax.training.transfer import inherit
 from skeljax.workflows.splitting import plan_splits
 
@@ -64,12 +61,6 @@ class Job:
     def test_splits(self) -> list[Split]:
         """The splits whose test sides are scored: the folds, or else the only one."""
         return list(self.folds.values()) or [self.split]
-
-    def detector_stages(self) -> tuple[Stage, ...]:
-        """The stages of a detector, which has more examples. There are none for a built module: it lacks a class."""
-        if is_built(self.module):
-            return ()
-        return _recipe(self.architecture.model, self.split, self.options, worth=SEGMENT_WORTH).stages
 
     def new_network(self) -> Network:
         """The network before training."""
@@ -107,7 +98,7 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
     if len(split.classes) < 2:
         raise SkeljaxError(f"every training clip is of the class {split.classes[0]!r}; training needs two or more")
     model = _model(options, module, parent)
-    recipe = _recipe(model, split, options)
+    recipe = make_recipe(model, len(split.train), 1 + int(split.train.paired.any()), options)
     network = recipe.network if parent is None else _inherited_options(parent.card.architecture, recipe)
     return Job(
         sources=[] if isinstance(data, Dataset) else opening.as_paths(data),
@@ -124,12 +115,6 @@ def plan_job(data: opening.Sources | Dataset, module: Any, keywords: dict[str, A
         module=module,
         parent=parent,
     )
-
-
-def _recipe(model: str, split: Split, options: TrainOptions, worth: int = 1) -> Recipe:
-    """The recipe for the training side, where each of its clips is `worth` so many examples."""
-    training = split.train
-    return make_recipe(model, worth * len(training), 1 + int(training.paired.any()), options)
 
 
 def _layout(data: Layout, options: TrainOptions, parent: Recognizer | None) -> Layout:

@@ -12,6 +12,7 @@ from jaxtyping import Float
 
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
+from skeljax.detection.scoring import score_detection
 from skeljax.detection.windows import motion
 from skeljax.errors import SkeljaxError
 from skeljax.models.network import Output
@@ -24,9 +25,10 @@ from skeljax.splits.groups import find_groups
 from skeljax.splits.protocols import is_synthetic
 from skeljax.splits.split import SIDES
 from skeljax.splits.table import write_sides
+from skeljax.workflows.detecting import try_detector
 from skeljax.workflows.fitting import Fitted
 from skeljax.workflows.job import Job
-from skeljax.workflows.scoring import LabelledLogits, find_actions, score_detection, write_predictions
+from skeljax.workflows.scoring import LabelledLogits, write_predictions
 
 
 def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted], began: float) -> None:
@@ -48,12 +50,12 @@ def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted],
     temperature = sides["test" if folds else "validation"].best_temperature()
     sides = {side: dataclasses.replace(scored, temperature=temperature) for side, scored in sides.items()}
     fitted = fitted.calibrated(temperature)
-    timelines = [
-        timeline
+    trials = [
+        trial
         for split, model in zip(job.test_splits, folds or [fitted], strict=True)
-        for timeline in find_actions(model.calibrated(temperature).recognizer(), split.dataset, split.test)
+        for trial in try_detector(model.calibrated(temperature).recognizer(), split.dataset, split.test)
     ]
-    metrics = _metrics(job, fitted, sides) | extra | score_detection(timelines)
+    metrics = _metrics(job, fitted, sides) | extra | score_detection(trials)
     metrics["seconds"] = round(time.monotonic() - began, 1)
     _write_model(run, job, fitted)
     write_predictions(run.path / "predictions.csv", {side: sides[side] for side in ("test", "validation")})

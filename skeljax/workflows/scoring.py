@@ -12,9 +12,7 @@ from jaxtyping import Float
 from skeljax import metrics
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
-from skeljax.detection.windows import segments, segments_outside
 from skeljax.files import write_table
-from skeljax.inference.recognizer import Recognizer
 from skeljax.metrics.calibration import fit_temperature, softmax
 from skeljax.names import natural
 from skeljax.splits.groups import find_groups
@@ -71,24 +69,3 @@ def write_predictions(path: Path, sides: dict[str, LabelledLogits]) -> None:
         for info, p in zip(scored.dataset.infos, scored.probabilities, strict=True)
     )
     write_table(path, ("name", "split", "subject", "view", "label", "predicted", "probability"), rows)
-
-
-def find_actions(recognizer: Recognizer, dataset: Dataset, test: Dataset) -> list[dict[str, Any]]:
-    """A timeline for each long recording that lies wholly in `test`: the true and the found segments, in seconds."""
-    timelines, shared = [], segments_outside(dataset, test)
-    for name, labelled in segments(test).items():
-        if name in shared:
-            continue
-        clip = dataset.recording(name)
-        true = [(start / clip.fps, end / clip.fps, label) for start, end, label in labelled]
-        found = [event.to_timeline() for event in recognizer.detect(clip) if event.body == 0]  # of the main actor
-        timelines.append({"name": name, "seconds": len(clip.joints) / clip.fps, "true": true, "found": found})
-    return timelines
-
-
-def score_detection(timelines: list[dict[str, Any]]) -> dict[str, Any]:
-    """The `detection` entry of the metrics, where there is any long recording."""
-    if not timelines:
-        return {}
-    recordings = [(timeline["true"], timeline["found"], timeline["seconds"]) for timeline in timelines]
-    return {"detection": metrics.score_segments(recordings) | {"timelines": timelines}}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import Extent
+from skeljax.detection.truth import with_quiet_clips
 from skeljax.runs.folder import RunFolder
 from skeljax.runs.lineage import load_lineage
 from skeljax.splits.choosing import make_split
@@ -27,6 +28,7 @@ class Splits(NamedTuple):
 def plan_splits(dataset: Dataset, options: SplitOptions, init_from: str | Path | None) -> Splits:
     """Splits clips that are in the model's layout, around the finished run `init_from` if there is one."""
     lineage = load_lineage(RunFolder(init_from)) if init_from else None
+    dataset = with_quiet_clips(dataset)
     examples = find_examples(dataset, options)
     clips = _with_takes(examples.dataset, dataset) if examples.seconds else dataset
     if examples.sides is not None:  # no search for copies: the windows of a held pose are all alike

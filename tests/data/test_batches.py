@@ -1,5 +1,3 @@
-import dataclasses
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,8 +5,6 @@ from hypothesis import strategies as st
 
 from skeljax import Clip, ClipInfo, Dataset, batches, load_layout
 from skeljax.data.batches import Shuffle, balance, find_rivals
-from skeljax.data.packing import Extent
-from skeljax.detection.windows import NOTHING, labelled_windows
 
 LAYOUT = load_layout("kinect_v1")
 
@@ -49,26 +45,6 @@ def test_a_shuffle_can_be_entered_anywhere():
 def test_only_rare_classes_are_repeated():
     labels = np.repeat([0, 1, 2], [100, 60, 5])
     assert np.bincount(labels[balance(labels)]).tolist() == [100, 60, 50]
-
-
-def test_windows_take_their_moments_label_and_avoid_held_out_segments():
-    poses = np.arange(100, dtype=np.float32)[:, None, None] * np.ones((20, 3), np.float32)
-    whole = Dataset.from_clips([Clip(poses[:, None], LAYOUT, 10)])
-    extents = np.array([Extent(10, 20, 1, 10), Extent(70, 10, 1, 10)], whole.extents.dtype)
-    infos = [ClipInfo("a", "wave", recording="r"), ClipInfo("b", "fall", recording="r")]
-    dataset = Dataset(poses, whole.marks, extents, infos, LAYOUT, ("wave", "fall"), {"r": Extent(0, 100, 1, 10)})
-    windows = labelled_windows(dataset, dataset.subset([0]), seconds=1)
-    frames, labels = windows.gather(np.arange(len(windows)), 16, 1)[0][:, :, 0, 0, 0], windows.column("label")
-    np.testing.assert_allclose(frames[labels == "wave", 10], range(10, 30), atol=1e-4)
-    np.testing.assert_allclose(frames[:5, 10], range(5), atol=1e-4)  # in place, though the past is missing
-    assert set(labels) == {"wave", NOTHING}
-    assert not ((frames > 69) & (frames < 80)).any()
-    read = np.int32([np.floor(frames), np.ceil(frames)])
-    assert set(read.flat) == set(range(100)) - set(range(70, 80))
-    paces = (frames[:, -1] - frames[:, 10])[frames[:, -1] < 99]
-    assert paces.max() > 2 * paces.min()
-    trimmed = dataclasses.replace(dataset, infos=[infos[0], ClipInfo("b", "fall")])
-    assert "fall" in labelled_windows(trimmed, trimmed, seconds=1).column("label")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from skeljax.data.synthetic import perform
-from skeljax.metrics import score, score_segments
+from skeljax.detection.events import Event
+from skeljax.detection.scoring import Trial, score_detection
+from skeljax.metrics import score
 from skeljax.reporting import write_report
 from skeljax.skeleton import Clip, ClipInfo, load_layout
 
@@ -84,8 +86,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
 
 
 def test_names_stay_text_and_raise_no_warning(tmp_path, caplog):
-    true, found = [(0, 1, name) for name in AWKWARD], [(0, 1, name, 0.5) for name in AWKWARD]
-    timelines = [{"name": name, "seconds": 2, "true": true, "found": found} for name in AWKWARD[:2]]
+    true, found = [(0, 1, name) for name in AWKWARD], [Event(name, 0.9, 0, 0, 0, 0.5, 30, 1) for name in AWKWARD]
     metrics = metrics_of(
         AWKWARD,
         groups=AWKWARD,
@@ -93,7 +94,7 @@ def test_names_stay_text_and_raise_no_warning(tmp_path, caplog):
         notes=AWKWARD,
         settings=dict.fromkeys(AWKWARD, AWKWARD),
         skipped=[{"file": f"{name}\udcff", "reason": name} for name in AWKWARD],
-        detection=score_segments([(true, found, 2)]) | {"timelines": timelines},
+        **score_detection([Trial(name, 2, true, found, found) for name in AWKWARD[:2]]),
     )
     example = Clip(perform(1, 1), load_layout("kinect_v2"), info=ClipInfo(label=AWKWARD[1], view=AWKWARD[0]))
     write_report(tmp_path, metrics, {}, [example])
