@@ -15,6 +15,7 @@ MOMENTS = 96  # in a sequence
 FRAMES = 2 * MOMENTS
 PACE = 1.35  # a piece is played up to this many times faster or slower
 AT_AN_ACTION = 0.6  # the share of the pieces that are drawn around an action, and not from anywhere
+ECHO, WANDER = 0.3, 0.25  # of a made-up pause: its most share of a clip's movement, and its drift in body sizes
 CUT_OFF = 0.25  # the share of the sequences whose person comes late, and of those whose person is lost
 
 Joints = Float[np.ndarray, "frames bodies joints 3"]
@@ -70,12 +71,13 @@ class Montage:
         return Scenes(joints, present, *self._targets(actions))
 
     def _splice(self, rng: np.random.Generator, frames: int) -> _Piece:
-        pieces, actions, filled, was_trimmed = [], [], 0, False
+        pieces, actions, filled, chance_of_pause = [], [], 0, 0.0 if self._recorded else 0.6
         while filled < frames:
-            if was_trimmed and rng.random() < 0.8:  # the other trimmed clips follow each other with no pause
-                piece, was_trimmed = self._pause(rng), False
+            if rng.random() < chance_of_pause:
+                piece, chance_of_pause = self._pause(rng), 0.4
             else:
-                piece, was_trimmed = self._excerpt(rng, is_first=not pieces)
+                piece, is_trimmed = self._excerpt(rng, is_first=not pieces)
+                chance_of_pause = 0.8 * is_trimmed  # the other trimmed clips follow each other with no pause
             joints = _standardised(piece.joints)
             pieces.append(_continuing(pieces[-1][-1], joints, rng) if pieces else joints)
             shift = filled / FRAME_RATE
@@ -102,16 +104,23 @@ class Montage:
         return self._play(part, max(start, 0), min(end, part.seconds), partner, rng), part.is_trimmed
 
     def _pause(self, rng: np.random.Generator) -> _Piece:
-        """What lies between trimmed clips: real footage where there is some, else a drift through their first poses."""
+        """What lies between trimmed clips: real footage where there is some, else a made-up fidget.
+
+        That is a clip's first pose, with a faint echo of another clip's movement, wandering and turning slowly.
+        """
         if self._recorded and rng.random() < 0.7:
             return self._excerpt(rng, is_first=False)[0]
-        part = self._actions[_draw(rng, self._by_rarity)][0]
-        pose = self._play(part, 0, 0, -1, rng).joints
-        frames = rng.integers(6, 60)
-        knots = rng.normal(0, rng.choice([0, 0.1, 0.4]), (3, frames // 12 + 2)).cumsum(1)
-        path = np.transpose([np.interp(np.arange(frames) / 12, np.arange(len(axis)), axis) for axis in knots])
-        path *= _extent(pose[0, 0]) * np.array([1, 1, self.dataset.layout.dimensions == 3])
-        return _Piece(pose + path[:, None, None].astype(np.float32), [])
+        (first, _), (second, _) = (self._actions[_draw(rng, self._by_rarity)] for _ in range(2))
+        pose = _standardised(self._play(first, 0, 0, -1, rng).joints)
+        echo = _standardised(self._play(second, 0, second.seconds, -1, rng).joints)[:: rng.choice([1, -1])]
+        echo = echo[: rng.integers(8, 60)]
+        joints = pose + (echo - echo[0]) * np.float32(rng.uniform(0, ECHO))
+        waves = np.sin(np.arange(len(joints))[:, None] * rng.uniform(0.03, 0.25, 6) + rng.uniform(0, 7, 6))
+        path, turn = np.split((waves - waves[0]) * rng.normal(0, rng.choice([0.01, WANDER]), 6), 2, axis=1)
+        if self.dataset.layout.dimensions == 2:
+            path[:, 2] = turn[:, :2] = 0
+        joints += path[:, None, None] + np.cross(turn[:, None, None] / 2, joints)
+        return _Piece(joints, [])
 
     def _play(self, part: Footage, start: float, end: float, partner: int, rng: np.random.Generator) -> _Piece:
         pace, extent = PACE ** rng.uniform(-1, 1), part.extent._replace(partner=partner)
