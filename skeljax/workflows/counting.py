@@ -1,0 +1,135 @@
+"""Counting the repetitions in a file, an array or a clip. It needs JAX only to name the exercises with a run."""
+
+import bisect
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from skeljax.cleaning.clean import follow_and_mend
+from skeljax.counting.repetitions import find_repetitions
+from skeljax.counting.results import Count, ExerciseSet, Repetition
+from skeljax.counting.sets import rests, slices, steady_classes
+from skeljax.errors import SkeljaxError, naming
+from skeljax.formats.options import ReadOptions
+from skeljax.inference.inputs import Inputs, Item
+from skeljax.options import from_keywords
+from skeljax.skeleton import Clip, load_layout
+from skeljax.skeleton.clip import PARTNER, roles_of
+from skeljax.skeleton.recording import Recording
+from skeljax.sources.opening import read_recording
+
+if TYPE_CHECKING:
+    from skeljax.inference.recognizer import Recognizer
+    from skeljax.workflows.annotating import Captioner
+
+
+class _Paced(NamedTuple):
+    """A cleaned clip, and where each of its file's frames falls in it."""
+
+    clip: Clip
+    places: Float[np.ndarray, " recorded"]
+
+    def seconds(self, frames: Any) -> Any:
+        return (frames - self.places[0]) / self.clip.fps
+
+    def repetition(self, frames: slice) -> Repetition:
+        edges = np.array([frames.start, frames.stop])
+        return Repetition(*self.places.searchsorted(edges - 0.5).tolist(), *self.seconds(edges).clip(0).tolist())
+
+
+def count(source: Item | Recording, *, run: "str | Path | Recognizer | None" = None, **reading: Any) -> Count:
+    """The repetitions of whoever moves most, or of someone else if that person repeats nothing.
+
+    Args:
+        source: A file or video, a `Clip`, or an array of (frames, [bodies,] joints, channels).
+        run: A run's folder, or the loaded model, to name the exercise of each set. Its reading flags then apply.
+        **reading: The reading flags, such as `layout` and `fps`.
+
+    >>> from skeljax.data.synthetic import perform
+    >>> count(np.concatenate([perform(24, 1)] * 5), layout="kinect_v2").count
+    5
+    """
+    if isinstance(run, str | Path):
+        from skeljax.inference.recognizer import load
+
+        run = load(run)
+    paced = _paced(recording_of(source, run, **reading))
+    actor, *rest = (_count_body(paced, body, run) for body in range(paced.clip.joints.shape[1]))
+    first, *others = [person for person in (actor, *rest) if person.count > 1] or [actor]
+    file = str(source) if isinstance(source, str | Path) else paced.clip.info.file
+    return dataclasses.replace(first, file=file, others=tuple(dataclasses.replace(one, file=file) for one in others))
+
+
+def recording_of(source: Item | Recording, run: "Recognizer | None" = None, **reading: Any) -> Recording | Clip:
+    """The source as `count` reads it, which takes the same arguments."""
+    if run:
+        return run.inputs.changed(reading).recording(source)
+    (options,) = from_keywords(reading, ReadOptions)
+    if isinstance(source, Clip | Recording):
+        return source
+    if isinstance(source, str | Path):
+        return read_recording(source, options)
+    if options.layout is None:
+        raise SkeljaxError('an array does not say which joints it holds; give its layout, as in layout="coco"')
+    return Inputs(load_layout(options.layout), options).recording(source)
+
+
+def running_count(counted: Count) -> "Captioner":
+    """Captions for `annotate`: the current set's count, which goes up as each repetition ends."""
+    starts = [group.repetitions[0].start for group in counted.sets]
+
+    def caption(frame: int) -> str:
+        if not counted.sets:
+            return "0"
+        number = max(bisect.bisect_right(starts, frame) - 1, 0)
+        group = counted.sets[number]
+        done = bisect.bisect_right(group.repetitions, frame + 1, key=lambda repetition: repetition.end)
+        words = [f"set {number + 1}:" if len(starts) > 1 else None, group.label, str(done)]
+        return " ".join(filter(None, words))
+
+    return lambda frame: {None: caption(frame)}
+
+
+def _paced(recording: Recording | Clip) -> _Paced:
+    if isinstance(recording, Clip):
+        return _Paced(recording, np.arange(len(recording.joints), dtype=float))
+    with naming(recording.info.file or "the array"):
+        scene = follow_and_mend(recording)
+    roles = roles_of(*scene.cast(), scene.present.any(0))
+    joints, confidence, present = (values[:, list(roles)] for values in (scene.joints, scene.confidence, scene.present))
+    clip = Clip(joints, recording.layout, scene.fps, recording.info, confidence, present, tuple(roles.values()))
+    return _Paced(clip, scene.places)
+
+
+def _count_body(paced: _Paced, body: int, run: "Recognizer | None") -> Count:
+    groups, curve = find_repetitions(paced.clip, body)
+    if run and groups:
+        sets = _named_sets(paced, body, [frames for group in groups for frames in group], run)
+    else:
+        sets = [ExerciseSet(tuple(map(paced.repetition, group))) for group in groups]
+    movement = np.where(paced.clip.present[:, body], curve, np.nan)
+    return Count("", tuple(sets), paced.seconds(np.arange(len(curve))), movement)
+
+
+def _named_sets(paced: _Paced, body: int, spans: list[slice], run: "Recognizer") -> list[ExerciseSet]:
+    """Each repetition is classified, and a set ends at a rest or where the class changes for good."""
+    probabilities = run.probabilities(_cut(paced.clip, body, frames) for frames in spans)
+    repetitions = tuple(map(paced.repetition, spans))
+    starts, ends = np.array([(one.start_seconds, one.end_seconds) for one in repetitions]).T
+    after_rests = rests(starts, ends)
+    classes = np.concatenate([steady_classes(probabilities[group]) for group in slices(after_rests, len(spans))])
+    sets = []
+    for group in slices(after_rests + (np.flatnonzero(np.diff(classes)) + 1).tolist(), len(spans)):
+        chosen = classes[group.start]
+        sets.append(ExerciseSet(repetitions[group], run.classes[chosen], float(probabilities[group, chosen].mean())))
+    return sets
+
+
+def _cut(clip: Clip, body: int, frames: slice) -> Clip:
+    """Some frames of one person, and of the other half of their pair if they have one."""
+    bodies = [body, 1 - body] if PARTNER in clip.roles and body < 2 else [body]
+    joints, confidence, present = (values[frames, bodies] for values in (clip.joints, clip.confidence, clip.present))
+    return Clip(joints, clip.layout, clip.fps, confidence=confidence, present=present)
