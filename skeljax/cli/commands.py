@@ -14,6 +14,7 @@ from skeljax.skeleton.mapping import joint_map
 
 
 def demo(out: str = "runs/demo") -> None:
+    """Trains both models on synthetic recordings, and prints how they did."""
     from skeljax.workflows.demo import demo
 
     skeljax.tune()
@@ -21,6 +22,7 @@ def demo(out: str = "runs/demo") -> None:
 
 
 def poses(*sources: str, out: str, **reading: Any) -> int:
+    """Writes the skeletons of videos, and names those that were skipped. The status is 1 if none was written."""
     from skeljax.workflows.poses import poses
 
     written, skipped = poses(sources, out, **reading)
@@ -31,6 +33,7 @@ def poses(*sources: str, out: str, **reading: Any) -> int:
 
 
 def prepare(*sources: str, out: str, **reading: Any) -> None:
+    """Writes a store, and prints what it holds."""
     dataset = skeljax.prepare(sources, out, **reading)
     print(f"{out}: {len(dataset):,} clips, {len(dataset.classes):,} classes, {len(dataset.skipped):,} files skipped")
 
@@ -38,6 +41,7 @@ def prepare(*sources: str, out: str, **reading: Any) -> None:
 def inspect(
     *data: str, json: bool = False, animate: str | None = None, clip: str | None = None, **reading: Any
 ) -> None:
+    """Prints a summary of the data, and draws a clip if `animate` names a file."""
     from skeljax.data.summary import describe, summarize
 
     if animate:
@@ -55,6 +59,7 @@ def inspect(
 
 
 def train(data: list[str], out: str, json: bool = False, **options: Any) -> None:
+    """Trains a run, and prints its scores."""
     skeljax.tune(
         **{name: options.pop(name) for name in ("coordinator", "processes", "process_index") if name in options}
     )
@@ -66,6 +71,7 @@ def train(data: list[str], out: str, json: bool = False, **options: Any) -> None
 def evaluate(
     run: str, data: list[str] | None = None, json: bool = False, timeline: str | None = None, **options: Any
 ) -> None:
+    """Prints a run's scores, and draws its detections if `timeline` names a file."""
     if timeline:
         check_replaceable(Path(timeline), ".png")
     skeljax.tune()
@@ -89,6 +95,7 @@ def predict(
     plain: bool = False,
     **reading: Any,
 ) -> int:
+    """Prints a line for each clip. A file that cannot be used is named, the rest go on, and the status is 1."""
     check_annotating(annotate, plain)
     if annotate and (len(files) > 1 or Path(files[0]).is_dir()):
         raise SkeljaxError("--annotate writes one video, so give it one file")
@@ -127,6 +134,7 @@ def _annotate_prediction(recording: Any, top: list[tuple[str, float]], out: str,
 
 
 def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
+    """Writes the embedding of each clip into one `.npz` file."""
     from skeljax.inference.embeddings import write_embeddings
 
     check_replaceable(Path(out), ".npz")
@@ -138,12 +146,14 @@ def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
 
 
 def search(file: str, *, run: str, data: list[str], json: bool = False, top: int = 10, **reading: Any) -> None:
+    """Prints the clips of `data` that are most like `file`."""
     recognizer = _load(run, reading)
     for match in recognizer.search(file, recognizer.inputs.open(_sources(data)), top=top):
         print(json_module.dumps(match._asdict()) if json else printing.match(match))
 
 
 def export(run: str, out: str, **reading: Any) -> None:
+    """Writes a run as one ONNX file."""
     _load(run, reading).export(out)
     print(f"{out}: checked against JAX")
 

@@ -29,6 +29,7 @@ def detect(
     plain: bool = False,
     **reading: Any,
 ) -> None:
+    """Prints each event: at the end for a file, and as it begins and ends for a live source."""
     if bool(file) == bool(camera):
         raise SkeljaxError("detect needs one source: a file, - for standard input, or --camera")
     if annotate and file == "-":
