@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skeljax.cli import commands, detecting
+from skeljax.cli import commands, counting, detecting
 from skeljax.formats.options import ReadOptions
 from skeljax.options import option
 from skeljax.runs.config import TrainOptions
@@ -26,7 +26,7 @@ class _Flags:
     animate: str | None = option(None, "Draw a clip into this GIF file.")
     clip: str | None = option(None, "The name of the clip to draw. By default the first.")
     thresholds: tuple[str, ...] = option((), "The probability that starts an event, and any by class: 0.6,falling=0.4.")
-    timeline: str | None = option(None, "Draw the segments found into this PNG file.")
+    timeline: str | None = option(None, "Draw the segments or repetitions found into this PNG file.")
     camera: str | None = option(
         None, "Detect live: a device's number, a stream's URL, or a video to play in real time."
     )
@@ -122,6 +122,13 @@ COMMANDS = {
         ("run",),
         ("json", "thresholds", "timeline", "camera", "annotate", "plain"),
         files=(0, 1),
+    ),
+    "count": Command(
+        counting.count,
+        "Count repetitions, with no training; with --run, name each set too.",
+        "FILE... [--run=RUN] [--json] [--timeline=FILE.png] [--annotate=OUT.mp4]",
+        optional=("run", "json", "timeline", "annotate", "plain"),
+        files=_ANY,
     ),
     "export": Command(
         commands.export,
