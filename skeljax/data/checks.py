@@ -7,6 +7,7 @@ from skeljax.cleaning.measures import boxes, is_whole_body
 from skeljax.data.dataset import Dataset
 from skeljax.errors import SkeljaxError
 from skeljax.skeleton import Clip, Layout, builtin_layouts
+from skeljax.skeleton.layout import FROM_FILE
 
 # The right layout has a misfit of 1.1 to 1.5 on the public sets, and a wrong one of as many joints 2.3 or more.
 FITS, CONTRADICTED = 1.65, 2.0
@@ -51,15 +52,14 @@ def check_layout(dataset: Dataset, *, upright: bool) -> None:
 
 
 def upside_down(dataset: Dataset) -> Bool[np.ndarray, " clips"]:
-    """In which clips the actor's shoulders are below their hips in every frame that is looked at."""
+    """In which clips the actor's shoulders are below their hips, and those below their knees, in every frame."""
     if not is_whole_body(dataset.layout):
         return np.zeros(len(dataset), bool)
     joints, names = dataset.gather(np.arange(len(dataset)), _FRAMES, 1)[0][:, :, 0], dataset.layout.joints
-    shoulders, hips = (
-        joints[:, :, [names.index(f"{side}_{part}") for side in ("left", "right")]].mean(2)
-        for part in ("shoulder", "hip")
-    )
-    return ((shoulders - hips)[..., 1] < INVERTED * np.linalg.norm(shoulders - hips, axis=-1)).all(1)
+    pairs = ([f"left_{part}", f"right_{part}"] for part in ("shoulder", "hip", "knee"))
+    levels = [joints[:, :, list(map(names.index, pair))].mean(2) for pair in pairs if set(pair) <= set(names)]
+    trunk, lowest = levels[0] - levels[1], levels[1] - levels[-1]
+    return ((trunk[..., 1] < INVERTED * np.linalg.norm(trunk, axis=-1)) & (lowest[..., 1] <= 0)).all(1)
 
 
 def is_upright(dataset: Dataset) -> bool:
@@ -74,10 +74,10 @@ def _some(dataset: Dataset, most: int) -> Dataset:
 def _wrong_layout(dataset: Dataset) -> tuple[str, bool]:
     """What is wrong with the bones, if anything, and whether a built-in layout plainly fits better."""
     layout, some = dataset.layout, _some(dataset, _FEW_CLIPS)
-    if not is_whole_body(layout):
+    if not is_whole_body(layout) or layout.name == FROM_FILE:  # a file that names its joints has them right
         return "", False
     clips, body = some.sample(np.arange(len(some)), _FRAMES, 1), _body_joints(layout)
-    poses = clips.joints[:, :, 0][clips.confidence[:, :, 0, body].any(1).mean(1) > 0.85]  # of a body that is in view
+    poses = clips.joints[:, :, 0][(clips.confidence[:, :, 0, body] > 0).mean((1, 2)) > 0.85]  # of a body that is in view
     if not len(poses) or not _bone_lengths(poses, layout).any():
         return "", False
     misfit = _misfit(poses, layout)

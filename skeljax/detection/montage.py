@@ -28,7 +28,7 @@ class Scenes(NamedTuple):
     present: Bool[np.ndarray, "*batch frames bodies"]
     labels: Int[np.ndarray, "*batch moments"]  # the count of classes for nothing, or UNKNOWN
     reaches: Float[np.ndarray, "*batch moments 2"]  # seconds since the action began, and until it ends
-    mirrored: Bool[np.ndarray, "*batch"] = np.False_  # type: ignore[assignment]
+    mirrored: Bool[np.ndarray, "*batch"] = np.array(False)
 
 
 class _Piece(NamedTuple):

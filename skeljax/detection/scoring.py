@@ -12,7 +12,7 @@ from skeljax.metrics import score_segments
 from skeljax.skeleton import Clip
 
 THRESHOLDS = np.arange(30, 100, 5) / 100  # that are tried, and drawn
-USUAL_THRESHOLD = 0.7
+USUAL_THRESHOLD = 0.75
 _PULL = 10  # a threshold leaves the usual one by 0.1 only to save more than a tenth of this many errors
 _OF_A_CLASS = ("true", "found", "matched", "missed", "false_alarms", "false_alarms_per_hour", "median_delay", "f1")
 

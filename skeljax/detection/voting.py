@@ -14,7 +14,7 @@ from skeljax.detection.timing import HOP
 FAINT = 0.2  # the least probability at which a class holds
 PATIENCE = 3  # moments for which an action may falter and still go on
 _START_VOTES = 10  # only the first moments of an action vote on its start
-_FADE = 0.6  # of the votes on its end, with each moment
+_FADE = 0.8  # of the votes on its end, with each moment
 _OVERHANG = 0.5  # seconds by which an event may reach past the moments in which its class held
 
 
@@ -98,9 +98,9 @@ class Voting:
     def _vote(self, candidate: _Candidate, time: float, since: float, until: float, now: float) -> list[Event]:
         chance = candidate.recent[-1]
         candidate.last, candidate.faltered, candidate.moments = time, 0, candidate.moments + 1
-        candidate.end_votes = _FADE * candidate.end_votes + chance**2 / (until + 2 * HOP) * np.array([time + until, 1])
+        candidate.end_votes = _FADE * candidate.end_votes + chance**4 / (until + 2 * HOP) * np.array([time + until, 1])
         if candidate.announced is None and candidate.moments <= _START_VOTES:
-            candidate.start_votes += chance**2 / (since + 2 * HOP) * np.array([time - since, 1])
+            candidate.start_votes += chance**4 / (since + 2 * HOP) * np.array([time - since, 1])
             voted = candidate.start_votes[0] / candidate.start_votes[1]
             candidate.start = self._moment(min(max(voted, candidate.first - 2 * _OVERHANG), time))
         candidate.score = round(max(candidate.score, sum(candidate.recent) / self._lengths[candidate.label]), 3)

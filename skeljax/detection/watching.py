@@ -33,7 +33,7 @@ class Watcher(Protocol):
 
     layout: Layout
     classes: Sequence[str]
-    thresholds: Sequence[float]  # of each class, unless the user gives others
+    thresholds: list[float]  # of each class, unless the user gives others
     hop: float  # from one moment to the next
     lookback: float  # how far before a moment, and after it, poses are read
     lookahead: float

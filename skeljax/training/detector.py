@@ -62,7 +62,7 @@ class DetectorFeed(Feed):
             fields = zip(*map(sequence, numbers.ravel().tolist()), strict=True)
             scenes = Scenes(*(np.reshape(values, numbers.shape + np.shape(values[0])) for values in fields))
             unused = np.zeros(numbers.shape, np.int32)
-            return Batch(scenes, unused, np.float32(numbers % rows < self._stage.batch_size), unused)
+            return Batch(scenes, unused, (numbers % rows < self._stage.batch_size).astype(np.float32), unused)
 
         return devices.distribute(gather, np.arange(steps * rows).reshape(steps, rows), self.mesh)
 
@@ -85,7 +85,7 @@ def vary(rng: np.random.Generator, scene: Scenes, layout: Layout) -> Scenes:
     noise = _noise(3 * count * joints.shape[1])[(start := rng.integers(FRAMES)) : start + FRAMES]
     jitter = np.float32(0.008 * rng.random() ** 2) * noise.reshape(joints.shape) * scene.present[..., None, None]
     joints = varied.reshape(joints.shape) + posture.astype(np.float32) + jitter
-    return scene._replace(joints=joints, mirrored=np.bool_(mirrored))
+    return scene._replace(joints=joints, mirrored=np.array(mirrored))
 
 
 def objective(model: Detector, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
@@ -124,7 +124,7 @@ def _cameras(layout: Layout) -> Float[np.ndarray, "cameras 3 3"]:
 def _anatomy(layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The matrices from joints to bones and back, each joint's opposite, and which joints are of the legs."""
     identity, chains = np.eye(len(layout.joints)), anatomy.chains(layout)
-    legs = chains[:, anatomy.find(layout, "knee")].any(1)
+    legs = chains[:, anatomy.find(layout, "knee")].sum(1) > 0
     return identity - identity[anatomy.parents(layout)], chains.astype(float), anatomy.opposites(layout), legs
 
 
