@@ -50,7 +50,7 @@ def count(
         lines = [json_module.dumps(counted.to_json())] if json else map(printable, _lines(counted, len(files) == 1))
         print(*lines, sep="\n", flush=True)
         if annotate:
-            annotating.annotate(recording, annotate, counting.running_count(counted), plain=plain)
+            annotating.annotate(recording, annotate, counting.running_count(counted, recording), plain=plain)
     if timeline and counts:
         from skeljax.reporting.repetitions import write_repetitions
 

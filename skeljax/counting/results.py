@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 
 class Repetition(NamedTuple):
@@ -38,6 +38,7 @@ class Count:
         sets: In order of time.
         seconds: The time of each value of `movement`.
         movement: How far the pose has gone in the direction that is repeated, in body sizes; NaN while no one is seen.
+        slots: Which of the file's bodies this person is in each of its frames, or -1.
         others: The count of everyone else who repeats something.
     """
 
@@ -45,6 +46,7 @@ class Count:
     sets: tuple[ExerciseSet, ...]
     seconds: Float[np.ndarray, " frames"] = field(repr=False, compare=False)
     movement: Float[np.ndarray, " frames"] = field(repr=False, compare=False)
+    slots: Int[np.ndarray, " recorded"] = field(repr=False, compare=False)
     others: tuple["Count", ...] = ()
 
     @property

@@ -12,6 +12,7 @@ from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, save, sheet, wides
 from skeljax.reporting.timeline import MOST_TIMELINES
 
 _WIDTH, _HEIGHT, _PITCH = 10.0, 0.9, 2.0  # inches
+_NUMBERED = 1, 2, 5, 10, 20, 50, 100, 200, 500
 _LEAST_RANGE = 0.1  # body sizes, so that stillness looks still
 
 
@@ -40,8 +41,8 @@ def _draw(axes: Axes, counted: Count, top: float) -> None:
 
 
 def _mark_sets(axes: Axes, counted: Count, top: float, scale: float) -> None:
-    """Names and numbers are left out where they would run into the one before."""
-    name_end = number_end = -np.inf
+    """Where room is short, only every second, fifth or tenth repetition is numbered, and so on."""
+    name_end = -np.inf
     for index, group in enumerate(counted.sets):
         colour = (BLUE, ORANGE)[index % 2]
         boxes = [(one.start_seconds * scale, one.duration_seconds * scale) for one in group.repetitions]
@@ -50,8 +51,8 @@ def _mark_sets(axes: Axes, counted: Count, top: float, scale: float) -> None:
             name = f"{group.label or f'set {index + 1}'}: {len(boxes)}"
             write(axes, boxes[0][0], top - 0.3, name, color=colour)
             name_end = boxes[0][0] + widest([name])
-        for number, (left, width) in enumerate(boxes, 1):
-            middle, half = left + width / 2, widest([str(number)]) / 2
-            if middle - half > number_end:
-                write(axes, middle, top - 0.1, str(number), size=7, ha="center", color=colour)
-                number_end = middle + half
+        room = np.median([width for _, width in boxes]) / widest([str(len(boxes))])
+        every = next((step for step in _NUMBERED if step * room >= 1), len(boxes) + 1)
+        for number in range(every, len(boxes) + 1, every):
+            left, width = boxes[number - 1]
+            write(axes, left + width / 2, top - 0.1, str(number), size=7, ha="center", color=colour)

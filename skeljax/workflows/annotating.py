@@ -45,7 +45,7 @@ def annotate(recording: Recording, out: str | Path, captions: Captioner, *, plai
     from skeljax.video.drawing import writing_film
 
     (places, fps), joints = frame_places(recording), sure_joints(recording)[0]
-    people = _people(recording, joints, places / fps, fps)
+    people = people_in(recording)
     points = -joints[..., :2]  # a clip's x runs to the camera's left, and its y up
     with Files() as files:
         file = files.find(recording.info.file)
@@ -76,14 +76,10 @@ def captions_of(events: Iterable[Event]) -> dict[Hashable, str]:
     return {event.body: f"{event.label} {event.probability:.0%}" for event in events}
 
 
-def _people(
-    recording: Recording,
-    joints: Float[np.ndarray, "frames slots joints 3"],
-    times: Float[np.ndarray, " frames"],
-    fps: float,
-) -> Shaped[np.ndarray, "frames slots"]:
+def people_in(recording: Recording) -> Shaped[np.ndarray, "frames slots"]:
     """Who is in each slot, under the name that detection gives them: the id that they came with, or their number."""
-    numbers = Tracker(recording.layout, fps).follow(times, joints, recording.ids)
+    places, fps = frame_places(recording)
+    numbers = Tracker(recording.layout, fps).follow(places / fps, sure_joints(recording)[0], recording.ids)
     if recording.ids is None:
         return numbers
     names: dict[int, Hashable] = {}

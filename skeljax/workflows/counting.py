@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Float, Int
 
 from skeljax.cleaning.clean import follow_and_mend
 from skeljax.counting.repetitions import find_repetitions
@@ -20,10 +20,10 @@ from skeljax.skeleton import Clip, load_layout
 from skeljax.skeleton.clip import PARTNER, roles_of
 from skeljax.skeleton.recording import Recording
 from skeljax.sources.opening import read_recording
+from skeljax.workflows.annotating import Captioner, people_in
 
 if TYPE_CHECKING:
     from skeljax.inference.recognizer import Recognizer
-    from skeljax.workflows.annotating import Captioner
 
 
 class _Paced(NamedTuple):
@@ -31,6 +31,7 @@ class _Paced(NamedTuple):
 
     clip: Clip
     places: Float[np.ndarray, " recorded"]
+    slots: Int[np.ndarray, "recorded bodies"]  # where the file has each body, or -1
 
     def seconds(self, frames: Any) -> Any:
         return (frames - self.places[0]) / self.clip.fps
@@ -77,31 +78,37 @@ def recording_of(source: Item | Recording, run: "Recognizer | None" = None, **re
     return Inputs(load_layout(options.layout), options).recording(source)
 
 
-def running_count(counted: Count) -> "Captioner":
-    """Captions for `annotate`: the current set's count, which goes up as each repetition ends."""
-    starts = [group.repetitions[0].start for group in counted.sets]
+def running_count(counted: Count, recording: Recording) -> Captioner:
+    """Captions for `annotate`: the count so far, and where several people exercise, each one's over their head."""
+    if not counted.others:
+        return lambda frame: {None: _so_far(counted, frame)}
+    names, people = people_in(recording), (counted, *counted.others)
+    return lambda frame: {
+        names[frame, one.slots[frame]]: _so_far(one, frame) for one in people if one.slots[frame] >= 0
+    }
 
-    def caption(frame: int) -> str:
-        if not counted.sets:
-            return "0"
-        number = max(bisect.bisect_right(starts, frame) - 1, 0)
-        group = counted.sets[number]
-        done = bisect.bisect_right(group.repetitions, frame + 1, key=lambda repetition: repetition.end)
-        words = [f"set {number + 1}:" if len(starts) > 1 else None, group.label, str(done)]
-        return " ".join(filter(None, words))
 
-    return lambda frame: {None: caption(frame)}
+def _so_far(counted: Count, frame: int) -> str:
+    """The current set's count, which goes up as each repetition ends."""
+    if not counted.sets:
+        return "0"
+    number = max(bisect.bisect_right(counted.sets, frame, key=lambda group: group.repetitions[0].start), 1)
+    group = counted.sets[number - 1]
+    done = bisect.bisect_right(group.repetitions, frame + 1, key=lambda repetition: repetition.end)
+    return " ".join(filter(None, [f"set {number}:" if len(counted.sets) > 1 else None, group.label, str(done)]))
 
 
 def _paced(recording: Recording | Clip) -> _Paced:
     if isinstance(recording, Clip):
-        return _Paced(recording, np.arange(len(recording.joints), dtype=float))
+        slots = np.where(recording.present, np.arange(len(recording.roles)), -1)
+        return _Paced(recording, np.arange(len(slots), dtype=float), slots)
     with naming(recording.info.file or "the array"):
         scene = follow_and_mend(recording)
-    roles = roles_of(*scene.cast(), scene.present.any(0))
+    roles = roles_of(*scene.cast(), scene.present.any(axis=0))
     joints, confidence, present = (values[:, list(roles)] for values in (scene.joints, scene.confidence, scene.present))
     clip = Clip(joints, recording.layout, scene.fps, recording.info, confidence, present, tuple(roles.values()))
-    return _Paced(clip, scene.places)
+    holds = scene.body_in_slot[..., None] == list(roles)
+    return _Paced(clip, scene.places, np.where(holds.any(1), holds.argmax(1), -1))
 
 
 def _count_body(paced: _Paced, body: int, run: "Recognizer | None") -> Count:
@@ -111,12 +118,13 @@ def _count_body(paced: _Paced, body: int, run: "Recognizer | None") -> Count:
     else:
         sets = [ExerciseSet(tuple(map(paced.repetition, group))) for group in groups]
     movement = np.where(paced.clip.present[:, body], curve, np.nan)
-    return Count("", tuple(sets), paced.seconds(np.arange(len(curve))), movement)
+    return Count("", tuple(sets), paced.seconds(np.arange(len(curve))), movement, paced.slots[:, body])
 
 
 def _named_sets(paced: _Paced, body: int, spans: list[slice], run: "Recognizer") -> list[ExerciseSet]:
     """Each repetition is classified, and a set ends at a rest or where the class changes for good."""
-    probabilities = run.probabilities(_cut(paced.clip, body, frames) for frames in spans)
+    with naming(paced.clip.info.file or "the array"):
+        probabilities = run.probabilities(_cut(paced.clip, body, frames) for frames in spans)
     repetitions = tuple(map(paced.repetition, spans))
     starts, ends = np.array([(one.start_seconds, one.end_seconds) for one in repetitions]).T
     after_rests = rests(starts, ends)
