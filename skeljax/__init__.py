@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skeljax.inference.recognizer import Recognizer, load
     from skeljax.runtime import tune
     from skeljax.skeleton import Clip, ClipInfo, Layout, load_layout
+    from skeljax.workflows.counting import count
     from skeljax.workflows.data import open_data, prepare, read, split
     from skeljax.workflows.evaluate import evaluate
     from skeljax.workflows.poses import poses
@@ -27,6 +28,7 @@ _HOMES = {
     "inference.recognizer": ("Recognizer", "load"),
     "runtime": ("tune",),
     "skeleton": ("Clip", "ClipInfo", "Layout", "load_layout"),
+    "workflows.counting": ("count",),
     "workflows.data": ("open_data", "prepare", "read", "split"),
     "workflows.evaluate": ("evaluate",),
     "workflows.poses": ("poses",),
@@ -40,6 +42,7 @@ __all__ = [
     "Recognizer",
     "SkeljaxError",
     "batches",
+    "count",
     "define_flags",
     "evaluate",
     "flag_keywords",

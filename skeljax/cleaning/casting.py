@@ -63,7 +63,7 @@ def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp
         passes = _passers_by(traits, meets)
         engaged = meets & traits.upright[:, None] & _distance_changes(offsets, together, traits.size, xp)
         if layout.dimensions == 3:  # a flat image does not show where someone looks
-            looks = _looks_at(joints, offsets, together, layout, xp)
+            looks = 4 * (together * faces(joints[:, :, None], offsets, layout, xp)).sum(0) > together.sum(0)
             engaged = looks.T & (looks | engaged)
         takes_part = (near.sum(0) > 0) & (traits.moves[None] | engaged) & ~passes[None]
     else:
@@ -117,13 +117,12 @@ def _distance_changes(offsets: Any, together: Any, size: Any, xp: Any) -> Any:
     return farthest - xp.where(together > 0, distances, farthest[None]).min(0) > APPROACH * size[:, None]
 
 
-def _looks_at(joints: Any, offsets: Any, together: Any, layout: Layout, xp: Any) -> Any:
-    """Whether each body faces each other for a quarter of the time that they share."""
-    left, right = (joints[:, :, layout.joints.index(f"{side}_shoulder")] for side in ("left", "right"))
-    across, ground = (left - right)[:, :, None], offsets * _GROUND
+def faces(joints: Any, towards: Any, layout: Layout, xp: Any = np) -> Any:
+    """Whether each of the poses (..., joints, 3) of a whole body in 3D faces along its vector in `towards` (..., 3)."""
+    left, right = (joints[..., layout.joints.index(f"{side}_shoulder"), :] for side in ("left", "right"))
+    across, ground = (left - right) * _GROUND, towards * _GROUND
     ahead = across[..., 0] * ground[..., 2] - across[..., 2] * ground[..., 0]  # left x up is forward
-    facing = (together * (ahead > FACING * xp.sqrt(_squared(across * _GROUND) * _squared(ground)))).sum(0)
-    return 4 * facing > together.sum(0)
+    return ahead > FACING * xp.sqrt(_squared(across) * _squared(ground))
 
 
 def _squared(vectors: Any) -> Any:

@@ -51,8 +51,16 @@ class Scene:
         given = None if actor is None else there.tolist().index(actor)
         first, second = cast(self.joints[frames, there], self.present[frames, there], self.recording.layout, given)
         # Two people between whom one skeleton hops were never seen to act together.
-        together = second >= 0 and self.confidence[frames, there[[first, second]]].any(2).all(1).any()
+        together = second >= 0 and self.confidence[frames, there[[first, second]]].max(2).min(1).any()
         return int(there[first]), int(there[second]) if together else NOBODY
+
+    def clip(self) -> Clip:
+        """The whole scene, with its bodies in the order of their roles."""
+        roles, source = roles_of(*self.cast(), self.present.max(0)), self.recording
+        joints, confidence, present = (
+            values[:, list(roles)] for values in (self.joints, self.confidence, self.present)
+        )
+        return Clip(joints, source.layout, self.fps, source.info, confidence, present, tuple(roles.values()))
 
     def as_recorded(self) -> Float[np.ndarray, "frames bodies joints 3"]:
         """The recording's own joints, unsure ones too, with every gap a straight line.
@@ -73,10 +81,7 @@ class Scene:
 
 def clean(recording: Recording) -> Clip:
     """The recording as a clip, from the first frame with someone in it to the last. Clean values stay as they are."""
-    scene = follow_and_mend(recording)
-    roles = roles_of(*scene.cast(), scene.present.any(0))
-    joints, confidence, present = (values[:, list(roles)] for values in (scene.joints, scene.confidence, scene.present))
-    return Clip(joints, recording.layout, scene.fps, recording.info, confidence, present, tuple(roles.values()))
+    return follow_and_mend(recording).clip()
 
 
 def follow_and_mend(recording: Recording) -> Scene:

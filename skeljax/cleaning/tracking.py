@@ -207,4 +207,6 @@ def _best_pairs(costs: Float[np.ndarray, "bodies people"]) -> list[tuple[int, in
         from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
         bodies, people = linear_sum_assignment(np.minimum(costs, 1.5))
-    return [(body, person) for body, person in zip(bodies, people, strict=True) if costs[body, person] < np.inf]
+    return [
+        (int(body), int(person)) for body, person in zip(bodies, people, strict=True) if costs[body, person] < np.inf
+    ]

@@ -25,7 +25,7 @@ def findings(dataset: Dataset) -> list[str]:
 
     def count(which: Bool[np.ndarray, " clips"]) -> str:
         looked_at = " looked at" if len(some) < len(dataset) else ""
-        return f"{which.sum():,} of {len(some):,} clips{looked_at}, such as {some.infos[which.argmax()].name},"
+        return f"{which.sum():,} of {len(some):,} clips{looked_at}, such as {some.infos[int(which.argmax())].name},"
 
     if (inverted := upside_down(some)).any():
         said.append(f"In {count(inverted)} the person is upside down throughout; {_TURN_OVER}.")
@@ -77,7 +77,7 @@ def _wrong_layout(dataset: Dataset) -> tuple[str, bool]:
     if not is_whole_body(layout) or layout.name == FROM_FILE:  # a file that names its joints has them right
         return "", False
     clips, body = some.sample(np.arange(len(some)), _FRAMES, 1), _body_joints(layout)
-    poses = clips.joints[:, :, 0][(clips.confidence[:, :, 0, body] > 0).mean((1, 2)) > 0.85]  # of a body that is in view
+    poses = clips.joints[:, :, 0][(clips.confidence[:, :, 0, body] > 0).mean((1, 2)) > 0.85]  # of a body in view
     if not len(poses) or not _bone_lengths(poses, layout).any():
         return "", False
     misfit = _misfit(poses, layout)

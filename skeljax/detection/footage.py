@@ -56,9 +56,9 @@ def footage_of(dataset: Dataset, side: Dataset, classes: Sequence[str], paired: 
             for segment in (segment for segment in segments if not is_nothing(segment.label)):
                 label, people = classes.index(segment.label), [segment.actor, segment.partner]
                 if slot in people:
-                    other = people[1 - people.index(slot)] if paired[label] else -1
+                    partner = people[1 - people.index(slot)] if paired[label] else -1
                     label = label if slot == segment.actor or paired[label] else UNKNOWN
-                    actions.append(Action(segment.start / whole.fps, segment.end / whole.fps, label, other))
+                    actions.append(Action(segment.start / whole.fps, segment.end / whole.fps, label, partner))
             found += _unbroken(dataset, whole._replace(actor=slot), actions, allowed)
     for info, fields in zip(side.infos, side.extents.tolist(), strict=True):
         if info.recording not in own:

@@ -13,7 +13,7 @@ from skeljax.detection.timing import FARTHEST, FRAME_RATE, HOP
 
 MOMENTS = 96  # in a sequence
 FRAMES = 2 * MOMENTS
-PACE = 1.35  # a piece is played up to this many times faster or slower
+PACE = 1.45  # a piece is played up to this many times faster or slower
 AT_AN_ACTION = 0.6  # the share of the pieces that are drawn around an action, and not from anywhere
 ECHO, WANDER = 0.3, 0.25  # of a made-up pause: its most share of a clip's movement, and its drift in body sizes
 CUT_OFF = 0.25  # the share of the sequences whose person comes late, and of those whose person is lost
@@ -71,7 +71,8 @@ class Montage:
         return Scenes(joints, present, *self._targets(actions))
 
     def _splice(self, rng: np.random.Generator, frames: int) -> _Piece:
-        pieces, actions, filled, chance_of_pause = [], [], 0, 0.0 if self._recorded else 0.6
+        pieces, actions = list[Joints](), list[Action]()
+        filled, chance_of_pause = 0, 0.0 if self._recorded else 0.6
         while filled < frames:
             if rng.random() < chance_of_pause:
                 piece, chance_of_pause = self._pause(rng), 0.4
@@ -126,7 +127,7 @@ class Montage:
         pace, extent = PACE ** rng.uniform(-1, 1), part.extent._replace(partner=partner)
         frames = min(max(round((end - start) / pace * FRAME_RATE), 1), FRAMES)
         places = ((start + (np.arange(frames) + 0.5) * pace / FRAME_RATE) * extent.fps).clip(0, extent.frames - 1)
-        sides = np.int64([np.floor(places), np.ceil(places)])
+        sides = np.array([np.floor(places), np.ceil(places)], int)
         read = self.dataset.frames_at(np.array(extent, EXTENT), sides.ravel(), self.bodies)
         read.joints[~read.present] = np.nan
         before, after = read.joints[:frames], read.joints[frames:]
@@ -152,7 +153,7 @@ class Montage:
         alone = np.isnan(joints[:, 1, 0, 0])
         stranger = self._splice(rng, FRAMES).joints[:, 0]
         angle, depth = rng.uniform(0, 2 * np.pi), self.dataset.layout.dimensions == 3
-        away = rng.uniform(0.3, 1.5) * np.float32([np.cos(angle), 0, np.sin(angle) * depth])
+        away = rng.uniform(0.3, 1.5) * np.array([np.cos(angle), 0, np.sin(angle) * depth], np.float32)
         stranger += joints[:, 0].mean((0, 1)) - stranger.mean((0, 1)) + away
         present[alone, 1] = rng.random() < 0.7
         joints[alone, 1] = stranger[alone]

@@ -1,6 +1,7 @@
 """How well a detector does on labelled recordings, and the thresholds at which it does best."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from skeljax.metrics import score_segments
 from skeljax.skeleton import Clip
 
 THRESHOLDS = np.arange(30, 100, 5) / 100  # that are tried, and drawn
-USUAL_THRESHOLD = 0.75
+USUAL_THRESHOLD = 0.8
 _PULL = 10  # a threshold leaves the usual one by 0.1 only to save more than a tenth of this many errors
 _OF_A_CLASS = ("true", "found", "matched", "missed", "false_alarms", "false_alarms_per_hour", "median_delay", "f1")
 
@@ -47,8 +48,8 @@ def run_trials(
     extents = [dataset.recordings[name] for name in names]
     seconds = sum(e.frames / e.fps for e in extents) + (side.extents["frames"] / side.extents["fps"])[quiet].sum()
     step, trials = 1 + int(seconds / most_seconds), []
-    for name in [*names, *quiet][::step]:
-        clip = dataset.recording(name) if isinstance(name, str) else side[name]
+    clips = [*(partial(dataset.recording, name) for name in names), *(partial(side.__getitem__, at) for at in quiet)]
+    for clip in (read() for read in clips[::step]):
         true = [
             (segment.start / clip.fps, segment.end / clip.fps, segment.label)
             for segment in own.get(clip.info.name, [])

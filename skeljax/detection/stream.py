@@ -167,7 +167,8 @@ class Stream:
             bounds = list(map(Moment, history.frames_at(edges[: ready + 1]).tolist(), edges.tolist()))
             for index, verdict in enumerate(watcher.judge(history, others, moments[:ready])):
                 now = float(known[index])
-                found += [(now, event) for event in person.segmenter.step(*bounds[index : index + 2], verdict, now)]
+                events = person.segmenter.step(bounds[index], bounds[index + 1], verdict, now)
+                found += [(now, event) for event in events]
             person.judged += ready
         if is_gone and person.judged >= count:
             person.finished, now = True, float(known.max(initial=history.gone_at))

@@ -11,7 +11,7 @@ from skeljax.detection.history import History, Times
 from skeljax.detection.settings import Detection
 from skeljax.detection.timing import HOP
 from skeljax.detection.watching import nearest_others
-from skeljax.detection.windows import MOMENT, MOMENT_FRAMES, frame_times, motion
+from skeljax.detection.windows import MOMENT, MOMENT_FRAMES, frame_times, meeting, motion
 from skeljax.metrics.calibration import softmax
 from skeljax.skeleton import Layout
 from skeljax.skeleton.mapping import convert
@@ -85,6 +85,8 @@ class WindowWatcher:
         """Of the classes that are `possible` and that call for no more motion than everyone shows."""
         least = np.min([self._motion(person, moments) for person in people], axis=0)
         allowed = possible & (least[:, None] >= self._detection.least_motion)
+        if len(people) == 2 and self._detection.apart:
+            allowed &= self._may_meet(people, moments)
         chances, lively = np.zeros(allowed.shape), allowed.any(1)
         if lively.any():
             times = (moments[lively, None, None] + self._windows).reshape(-1, self._windows.shape[1])
@@ -95,6 +97,12 @@ class WindowWatcher:
             logits = self._logits(clips).reshape(lively.sum(), len(self._windows), -1)
             chances[lively] = softmax(logits, self._temperature).mean(1)[:, : len(possible)]
         return chances * allowed
+
+    def _may_meet(self, people: list[History], moments: Times) -> Bool[np.ndarray, "times classes"]:
+        """Whether two people stand to each other as each class's pairs did. A classifier never saw any who did not."""
+        times = moments[:, None] + np.linspace(self._windows.min(), self._windows.max(), MOMENT_FRAMES)
+        nearest, facing = meeting(np.stack([self._poses(person, times) for person in people], 2), self.layout)
+        return (nearest[:, None] <= self._detection.apart) & (facing[:, None] >= self._detection.face_to_face)
 
     def _motion(self, person: History, moments: Times) -> Times:
         return motion(self._poses(person, moments[:, None] + np.linspace(-MOMENT / 2, MOMENT / 2, MOMENT_FRAMES)))

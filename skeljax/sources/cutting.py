@@ -70,7 +70,8 @@ def _extent(scene: Scene, frames: slice, actor: int | None = None) -> Extent:
     """Each segment is cast by itself, since people take turns in a long recording."""
     present, (actor, partner) = scene.present[frames], scene.cast(frames, actor)
     away = len(present) - int(np.count_nonzero(present[:, actor]))
-    return Extent(frames.start * present.shape[1], *present.shape, scene.fps, actor, partner, away)
+    length, bodies = present.shape
+    return Extent(frames.start * bodies, length, bodies, scene.fps, actor, partner, away)
 
 
 def _digest(recorded: Float[np.ndarray, "frames bodies joints 3"], extent: Extent) -> str:

@@ -24,8 +24,9 @@ from skeljax.training.step import Scalar
 
 BATCH_SIZE = 16
 LEARNING_RATE = 6e-3
-EPOCHS, LEAST_STEPS, MOST_STEPS = 300, 600, 3000
+EPOCHS, LEAST_STEPS, MOST_STEPS = 120, 600, 1500
 MIRRORED = 0.4
+POSTURE, VIGOUR = 0.12, 0.25  # how far a bone leans, in its own length; and by what share movements grow or shrink
 SMOOTHING = 0.02
 _USES = 4  # of a spliced sequence
 _CAMERAS = 1024
@@ -68,20 +69,21 @@ class DetectorFeed(Feed):
 
 
 def vary(rng: np.random.Generator, scene: Scenes, layout: Layout) -> Scenes:
-    """The same sequence with another build, before another camera, with jitter, and perhaps mirrored or half hidden."""
+    """The same sequence with another build and vigour, before another camera, with jitter, and perhaps mirrored or half hidden."""
     joints, count, has_depth = scene.joints, len(layout.joints), layout.dimensions == 3
     to_bones, to_joints, opposites, legs = _anatomy(layout)
     scales = rng.uniform(0.87, 1.13, count)[np.minimum(np.arange(count), opposites)]
     scales[legs] *= rng.random() > 0.1  # behind furniture, or below the picture
     rebuild = np.eye(count) + to_joints @ ((scales - 1)[:, None] * to_bones)
     lengths = np.linalg.norm(to_bones @ joints[0, 0], axis=-1, keepdims=True) * scales[:, None]
-    posture = to_joints @ (rng.normal(0, 0.07, (count, 3)) * lengths) * [1, 1, has_depth]
+    posture = to_joints @ (rng.normal(0, POSTURE, (count, 3)) * lengths) * [1, 1, has_depth]
     camera = _cameras(layout)[rng.integers(_CAMERAS)] * rng.uniform(0.87, 1.13, 3)
     if mirrored := bool((opposites != np.arange(count)).any()) and rng.random() < MIRRORED:
         rebuild, posture, camera = rebuild[opposites], posture[opposites], camera * [-1, 1, 1]
     # Both changes are linear, so one product makes them.
     both = np.einsum("ij,ab->jbia", rebuild.astype(np.float32), camera.astype(np.float32)).reshape(3 * count, -1)
-    varied = joints.reshape(-1, 3 * count) @ both
+    varied = (joints.reshape(-1, 3 * count) @ both).reshape(len(joints), -1)
+    varied += (varied - varied.mean(0)) * np.float32(rng.uniform(-VIGOUR, VIGOUR))
     noise = _noise(3 * count * joints.shape[1])[(start := rng.integers(FRAMES)) : start + FRAMES]
     jitter = np.float32(0.008 * rng.random() ** 2) * noise.reshape(joints.shape) * scene.present[..., None, None]
     joints = varied.reshape(joints.shape) + posture.astype(np.float32) + jitter

@@ -118,6 +118,18 @@ def test_bystanders_in_every_training_clip_rule_out_no_lone_person(run_of):
     assert "falling" in [event.label for event in skeljax.Recognizer(card, loaded.network).detect(fall)]
 
 
+@pytest.mark.parametrize("neighbour", ["still", "busy"])
+def test_a_run_of_trimmed_clips_tells_a_partner_from_a_neighbour(neighbour, run_of):
+    recognizer, falling = skeljax.load(run_of("multistream")), long_recording([43], 1)[0]
+    beside = np.resize(perform(23, 2, camera=2)[: 1 if neighbour == "still" else None], falling.shape)
+    events = recognizer.detect(np.concatenate([falling, beside + np.float32([1.2, 0, 0])], 1))
+    assert ("falling", 0) in [(event.label, event.body) for event in events]
+    assert "handshaking" not in [event.label for event in events]
+    assert {(event.label, event.body) for event in recognizer.detect(perform(58, 1))} == {
+        ("handshaking", b) for b in (0, 1)
+    }
+
+
 def test_a_class_can_be_silenced_by_its_threshold(recognizer, recording):
     labels = [label for *_, label in recording[1]]
     assert [e.label for e in recognizer.detect(recording[0], thresholds={labels[0]: 1.1})] == labels[1:]
