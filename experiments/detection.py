@@ -20,7 +20,6 @@ from scipy.spatial.transform import Rotation
 
 import skeljax
 from figures import print_table, spread
-from ur_fall_manifest import write_manifests
 
 DATA = flags.DEFINE_string("data", None, "The folder with the zips of the sets.", required=True)
 OUT = flags.DEFINE_string("out", "runs/detection", "The folder for the runs.")
@@ -56,13 +55,19 @@ def trained(name: str, data: Any, **options: Any) -> Iterator[tuple[Path, dict[s
         yield run, skeljax.train(data, run, module=_module(), seed=seed, **options)
 
 
+def manifests_of(name: str, *arguments: str) -> Path:
+    """The folder in which the set's own script has written its manifests."""
+    folder, script = Path(OUT.value, name), Path(__file__).with_name(f"{name.replace('-', '_')}_manifest.py")
+    if not folder.exists():
+        given = [f"--data={Path(DATA.value, name + '.zip')}", f"--out={folder}", *arguments]
+        subprocess.run([sys.executable, script, *given], check=True)
+    return folder
+
+
 def segments_row(name: str) -> list[str]:
     source = Path(DATA.value, f"{name}.zip")
     if name == "utkinect":
-        folder, script = Path(OUT.value, name), Path(__file__).with_name("utkinect_manifest.py")
-        if not folder.exists():
-            subprocess.run([sys.executable, script, f"--data={source}", f"--out={folder}"], check=True)
-        source = folder / "manifest.csv"
+        source = manifests_of(name) / "manifest.csv"
     runs = [metrics for _, metrics in trained(name, source, **READING[name])]
     scores = [run["detection"] for run in runs]
     wrong, delay = (statistics.mean(each[key] for each in scores) for key in ("false_alarms_per_hour", "median_delay"))
@@ -121,8 +126,7 @@ def main(_: Sequence[str]) -> None:
     print_table(["Data", "Segment F1, %", "False alarms an hour", "Median delay, s", "Seconds to train"], rows)
     if {"ur-fall", "other-falls"}.isdisjoint(SETS.value):
         return
-    poses = POSES.value and Path(POSES.value)
-    manifest = write_manifests(Path(DATA.value, "ur-fall.zip"), Path(OUT.value, "ur-fall"), poses)[1]
+    manifest = manifests_of("ur-fall", *[f"--poses={POSES.value}"] if POSES.value else []) / "segments.csv"
     columns = ["Falls found", "Daily videos with an alarm", "Latest announcement after a fall's end, s"]
     if "ur-fall" in SETS.value:
         runs = trained("ur-fall", manifest, folds="given")
