@@ -16,8 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from absl import app, flags
 
-from skeljax import Layout, SkeljaxError
-from skeljax.workflows.counting import count
+from skeljax import Layout, SkeljaxError, count
 
 DATA = flags.DEFINE_string("data", None, "The folder with repcount.zip and msrc12.zip.", required=True)
 UI_PRMD = flags.DEFINE_string("ui_prmd", None, "The folder with UI-PRMD's segmented Vicon positions.")

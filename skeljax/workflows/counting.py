@@ -104,11 +104,9 @@ def _paced(recording: Recording | Clip) -> _Paced:
         return _Paced(recording, np.arange(len(slots), dtype=float), slots)
     with naming(recording.info.file or "the array"):
         scene = follow_and_mend(recording)
-    roles = roles_of(*scene.cast(), scene.present.any(axis=0))
-    joints, confidence, present = (values[:, list(roles)] for values in (scene.joints, scene.confidence, scene.present))
-    clip = Clip(joints, recording.layout, scene.fps, recording.info, confidence, present, tuple(roles.values()))
-    holds = scene.body_in_slot[..., None] == list(roles)
-    return _Paced(clip, scene.places, np.where(holds.any(1), holds.argmax(1), -1))
+    bodies = list(roles_of(*scene.cast(), scene.present.max(0)))  # in the clip's order
+    holds = scene.body_in_slot[..., None] == bodies
+    return _Paced(scene.clip(), scene.places, np.where(holds.any(1), holds.argmax(1), -1))
 
 
 def _count_body(paced: _Paced, body: int, run: "Recognizer | None") -> Count:
