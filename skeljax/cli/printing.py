@@ -52,7 +52,8 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
 
 def prediction(result: Any) -> str:
     """A line for a `Prediction`."""
-    return printable(f"{result.file}: " + ", ".join(f"{label} {probability:.1%}" for label, probability in result.top))
+    best = ", ".join(f"{label} {probability:.1%}" for label, probability in result.top)
+    return printable(f"{result.file}: unfamiliar (nearest: {best})" if result.unfamiliar else f"{result.file}: {best}")
 
 
 def match(result: Any) -> str:

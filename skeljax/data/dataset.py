@@ -10,7 +10,8 @@ import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped, UInt8
 from numpy.typing import ArrayLike
 
-from skeljax.data.packing import EXTENT, ClipArrays, Extent, pack_marks, unpack_marks
+from skeljax.data.packing import EXTENT, ClipArrays, Extent, frame_places, pack_marks, unpack_marks
+from skeljax.data.unsure import mend_unsure
 from skeljax.errors import SkeljaxError, Skipped
 from skeljax.files import digest
 from skeljax.formats.options import DEFAULT_OPTIONS, ReadOptions
@@ -62,7 +63,11 @@ class Dataset:
 
     @classmethod
     def stack(cls, clips: Sequence[Clip]) -> "Dataset":
-        """Clips of one layout as a data set to predict on: it has no classes, and their names stay as they are."""
+        """Clips of one layout as a data set to predict on: it has no classes, and their names stay as they are.
+
+        Joints that are less sure than the layout's `min_confidence` are mended, as those of a file are.
+        """
+        clips = [mend_unsure(clip) for clip in clips]
         poses = [clip.joints.reshape(-1, *clip.joints.shape[2:]) for clip in clips]
         marks = [pack_marks(clip.confidence, clip.present).reshape(-1, clip.joints.shape[2]) for clip in clips]
         offsets = itertools.accumulate(map(len, poses), initial=0)
@@ -103,7 +108,7 @@ class Dataset:
         joint_map(stored, layout)  # refuses now what it would refuse later
         return dataclasses.replace(self, layout=layout, stored_layout=stored)
 
-    def sample(self, indices: ArrayLike, frames: int, bodies: int) -> ClipArrays:
+    def sample(self, indices: ArrayLike, frames: int, bodies: int, *, closely: bool = False) -> ClipArrays:
         """Clips in one fixed shape, as networks take them.
 
         Frames in which the actor is away are left out first. A clip that is then longer than `frames` gives those at
@@ -113,10 +118,12 @@ class Dataset:
             indices: The clips' positions, in any shape, which leads the shape of every result.
             frames: How many frames to give of each.
             bodies: 1 for the actor alone, or 2 for the partner too.
+            closely: Whether three quarters of a long clip's frames lie close together in its middle, to show rhythm.
         """
         extents = self.extents[np.asarray(indices, int)]
         length = (extents["frames"] - extents["away"])[..., None]
-        chosen = np.minimum(np.arange(frames) * np.maximum(length, frames) // frames, length - 1)
+        places = frame_places(length, frames, extents["fps"][..., None] if closely else None)
+        chosen = (places // frames).astype(int)
         for at in map(tuple, np.argwhere(extents["away"])):
             extent = Extent(*extents[at].item())
             chosen[at] = np.flatnonzero(self.marks[extent.rows, 0][extent.actor :: extent.bodies])[chosen[at]]

@@ -74,6 +74,22 @@ class Extent(NamedTuple):
 EXTENT = np.dtype([(name, "<f8" if name == "fps" else "<i8") for name in Extent._fields])
 
 
+def frame_places(length: Any, count: int, fps: Any = None, xp: Any = np) -> Any:
+    """Where to take `count` of a clip's `length` frames, times `count`, which keeps them whole numbers.
+
+    They are spread evenly, and a short clip repeats its last. Given the clip's `fps`, the middle three quarters lie
+    about a thirtieth of a second apart. `xp` is the array library, so that an exported model chooses by this too.
+
+    >>> (frame_places(100, 8) // 8).tolist(), (frame_places(100, 8, 30) // 8).tolist()
+    ([0, 12, 25, 37, 50, 62, 75, 87], [0, 47, 48, 49, 50, 51, 52, 53])
+    """
+    ranks, whole = np.arange(count, dtype=np.float32), xp.maximum(length, count) * 1.0
+    close = whole if fps is None else xp.minimum(whole, count * np.maximum(np.round(fps / 30), 1))
+    middle = np.clip(ranks - count / 8, 0, 3 * count / 4)
+    places = middle * close + (ranks - middle) * (4 * whole - 3 * close)
+    return xp.minimum(places, (length - 1) * count)
+
+
 def pack_marks(
     confidence: Float[np.ndarray, "*poses joints"], present: Bool[np.ndarray, "*poses"]
 ) -> UInt8[np.ndarray, "*poses joints"]:

@@ -11,7 +11,7 @@ from skeljax.files import SIGNATURE, whole_file
 from skeljax.skeleton import ClipInfo
 
 
-def write_embeddings(path: Path, features: Float[np.ndarray, "clips 128"], infos: Sequence[ClipInfo]) -> None:
+def write_embeddings(path: Path, features: Float[np.ndarray, "clips features"], infos: Sequence[ClipInfo]) -> None:
     """`features`, and as text `names`, `labels`, `subjects` and `views`. Loading it needs no pickle."""
     texts = {f"{field}s": [getattr(info, field) for info in infos] for field in ("name", "label", "subject", "view")}
     with whole_file(path) as partial:

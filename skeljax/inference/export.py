@@ -1,4 +1,4 @@
-"""One ONNX file from raw joints to probabilities."""
+"""One ONNX file from raw joints to probabilities and familiarity."""
 
 import dataclasses
 import json
@@ -15,11 +15,11 @@ from jaxtyping import Array, Float
 from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
 from skeljax.files import SIGNATURE, check_replaceable, whole_file
-from skeljax.inference.graph_cleaning import sample_raw
+from skeljax.inference.graph_cleaning import Sampling, sample_raw
+from skeljax.models.familiarity import familiarity
 from skeljax.models.forward import as_function
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
-from skeljax.skeleton.mapping import convert, joint_map
 
 try:
     import jax2onnx
@@ -29,6 +29,8 @@ except ImportError:
     raise SkeljaxError('export needs the onnx extra; in the checkout, run: pip install ".[onnx]"') from None
 
 TOLERANCE = 1e-4
+
+Reference = Callable[[Any], tuple[np.ndarray, np.ndarray]]  # the run's own probabilities and familiarity of some clips
 
 SLOTS = 4  # bodies past these are ignored
 
@@ -45,8 +47,8 @@ fit_slots (float[batch, frames, bodies, {joints}, {channels}] joints)
 """
 
 
-def export_onnx(card: ModelCard, network: Network, path: Path, reference: Callable[[Any], np.ndarray]) -> None:
-    """The file appears only if onnxruntime gives what `reference`, the run's own probabilities, does."""
+def export_onnx(card: ModelCard, network: Network, path: Path, reference: Reference) -> None:
+    """The file appears only if onnxruntime gives what `reference` does."""
     check_replaceable(path, ".onnx")
     model = _convert(card, network)
     model.doc_string = SIGNATURE
@@ -63,24 +65,19 @@ def _convert(card: ModelCard, network: Network) -> Any:
     shape = {"slots": SLOTS, "joints": len(layout.joints), "channels": len(layout.channels)}
     function, weights = as_function(network)
     weights = jax.device_get(weights)
-
-    # Mapping joints is linear, so what it makes of each joint alone is its matrix: (target, source, axis).
-    alone = np.eye(shape["joints"], dtype=np.float32)[..., None].repeat(3, -1)
-    mapping = convert(alone, layout, target).swapaxes(0, 1).astype(np.float32)[None, None]
-    parts = (joint_map(layout, target) != 0)[None, None]
+    sampling = Sampling(network.frames, network.bodies, network.trims, network.closely)
 
     def sample(values: Float[Array, "frames slots joints channels"]) -> ClipArrays:
-        clip = sample_raw(values, layout, card.reading, network.frames, network.bodies)
-        confidence = jnp.where(parts, clip.confidence[:, :, None], 1.0).min(3)
-        return clip._replace(joints=jnp.sum(mapping * clip.joints[:, :, None], 3), confidence=confidence)
+        return sample_raw(values, layout, card.reading, target, sampling)
 
-    def probabilities(values: Float[Array, "batch frames slots joints channels"]) -> Float[Array, "batch classes"]:
-        return jax.nn.softmax(function(weights, jax.vmap(sample)(values)).logits / card.temperature)
+    def answer(values: Float[Array, "batch frames slots joints channels"]) -> tuple[Array, Array]:
+        logits, _, signs = function(weights, jax.vmap(sample)(values))
+        return jax.nn.softmax(logits / card.temperature), familiarity(signs, card.least_signs, jnp)
 
     logging.getLogger("jax2onnx").setLevel(logging.ERROR)
     try:
         inputs = [("batch", "frames", *shape.values())]
-        core = jax2onnx.to_onnx(probabilities, inputs, input_names=["values"], output_names=["probabilities"])
+        core = jax2onnx.to_onnx(answer, inputs, input_names=["values"], output_names=["probabilities", "familiarity"])
     except Exception as error:  # a user's module may use anything
         raise SkeljaxError(f"jax2onnx cannot convert this model: {error}") from error
     graph = onnx.parser.parse_graph(_FIT_SLOTS.format(**shape))
@@ -89,7 +86,7 @@ def _convert(card: ModelCard, network: Network) -> Any:
     return onnx.compose.merge_models(first, core, [("slots/fitted", "values")])
 
 
-def _check(content: bytes, card: ModelCard, network: Network, reference: Callable[[Any], np.ndarray]) -> None:
+def _check(content: bytes, card: ModelCard, network: Network, reference: Reference) -> None:
     session, rng = onnxruntime.InferenceSession(content), np.random.default_rng(0)
     pose = rng.normal(0, 0.3, (len(card.layout.joints), len(card.layout.channels)))
     for batch, frames, bodies in ((1, 7, 1), (5, 3 * network.frames + 1, network.bodies)):
@@ -98,6 +95,7 @@ def _check(content: bytes, card: ModelCard, network: Network, reference: Callabl
         joints = ((pose + body + steps / (1 + 2 * body)) / np.abs(card.layout.scale).max()).astype(np.float32)
         if "c" in card.layout.channels:
             joints[..., card.layout.channels.index("c")] = rng.uniform(card.layout.min_confidence, 1, joints.shape[:-1])
-        error = np.abs(session.run(None, {"joints": joints})[0] - reference(list(joints))).max()
+        pairs = zip(session.run(None, {"joints": joints}), reference(list(joints)), strict=True)
+        error = np.max([np.abs(exported - own).max() for exported, own in pairs])
         if not error <= TOLERANCE:
             raise SkeljaxError(f"the ONNX model differs from JAX by {error:.1e}, so it was not written")

@@ -3,25 +3,43 @@
 It follows no one, so each person needs a slot of their own, and it drops no furniture. Tests hold it to the others.
 """
 
+from typing import NamedTuple
+
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from skeljax.cleaning.casting import cast
 from skeljax.cleaning.mending import longest_step
-from skeljax.data.packing import STEPS, ClipArrays
+from skeljax.data.activity import active_frames
+from skeljax.data.packing import STEPS, ClipArrays, frame_places
 from skeljax.formats.options import ReadOptions
 from skeljax.formats.values import image_scale
 from skeljax.skeleton import Layout
 from skeljax.skeleton.clip import DEFAULT_FPS
+from skeljax.skeleton.mapping import convert, joint_map
 
 _FAR = 1e9  # frames
 
 
+class Sampling(NamedTuple):
+    """The attributes of a `Network` that say which frames and bodies it takes."""
+
+    frames: int
+    bodies: int
+    trims: bool = False
+    closely: bool = False
+
+
 def sample_raw(
-    values: Float[Array, "frames slots joints channels"], layout: Layout, options: ReadOptions, count: int, bodies: int
+    values: Float[Array, "frames slots joints channels"],
+    layout: Layout,
+    options: ReadOptions,
+    target: Layout,
+    sampling: Sampling,
 ) -> ClipArrays:
-    """What reading, cleaning and `Dataset.sample(..., count, bodies)` make of an array in the layout's own units."""
+    """What reading, cleaning and `Network.reader` make of an array in the layout's units, in `target`'s joints."""
+    count, bodies, trims, closely = sampling
     fps = options.fps or DEFAULT_FPS
     longest = int(longest_step(fps) * fps + 1e-6)
     positions, confidence = _sure_positions(values, layout, options)
@@ -35,16 +53,39 @@ def sample_raw(
     people = [((positions * slot[..., None]).sum(1), (confidence * slot).sum(1)) for slot in slots]
 
     there = [_present(sure.max(1) > 0, longest) for _, sure in people]
-    chosen, length = _even_frames(there[0], count)
+    kept = there[0]
+    if trims:
+        converted = [_converted(*person, layout, target) for person in people]
+        everyone, sure = (jnp.concatenate(parts, 1) for parts in zip(*converted, strict=True))
+        active = jnp.where(active_frames(everyone, jnp.where(sure > 0, 1.0, 0.0), fps, jnp), kept, 0.0)
+        kept = jnp.where(active.sum() > 0, active, kept)
+    chosen, length = _choose_frames(kept, count, fps if closely else None)
     frames = jnp.cumsum(jnp.ones_like(there[0]))
     at = (chosen * frames[None]).sum(1)
+    sampled = [
+        _converted(
+            _mend(joints, sure, frames, at, layout, longest), (chosen[..., None] * sure[None]).sum(1), layout, target
+        )
+        for joints, sure in people
+    ]
     return ClipArrays(
-        joints=jnp.stack([_mend(*person, frames, at, layout, longest) for person in people], 1),
-        confidence=jnp.stack([(chosen[..., None] * sure[None]).sum(1) for _, sure in people], 1),
+        joints=jnp.stack([joints for joints, _ in sampled], 1),
+        confidence=jnp.stack([sure for _, sure in sampled], 1),
         present=jnp.stack([(chosen * present[None]).sum(1) > 0 for present in there], 1),
         times=(at - at[:1]) / fps,
         length=length.astype(jnp.int32),
     )
+
+
+def _converted(
+    joints: Float[Array, "frames joints 3"], confidence: Float[Array, "frames joints"], layout: Layout, target: Layout
+) -> tuple[Float[Array, "frames others 3"], Float[Array, "frames others"]]:
+    if layout == target:
+        return joints, confidence
+    # Mapping joints is linear, so what it makes of each joint alone is its matrix: (target, source, axis).
+    alone = np.eye(len(layout.joints), dtype=np.float32)[..., None].repeat(3, -1)
+    mapping, parts = convert(alone, layout, target).swapaxes(0, 1).astype(np.float32), joint_map(layout, target) != 0
+    return jnp.sum(mapping[None] * joints[:, None], 2), jnp.where(parts[None], confidence[:, None], 1.0).min(2)
 
 
 def _sure_positions(
@@ -90,10 +131,12 @@ def _present(seen: Bool[Array, " frames"], longest: int) -> Float[Array, " frame
     return jnp.where(distance(-1) + distance(1) <= longest, 1.0, 0.0)
 
 
-def _even_frames(present: Float[Array, " frames"], count: int) -> tuple[Float[Array, "count frames"], Float[Array, ""]]:
+def _choose_frames(
+    present: Float[Array, " frames"], count: int, fps: float | None
+) -> tuple[Float[Array, "count frames"], Float[Array, ""]]:
     """A 1 at each of `count` frames spread over those that are present, and how many of them are distinct."""
     length, ranks = present.sum(), jnp.cumsum(present)[None] - 1
-    wanted = jnp.minimum(np.arange(count, dtype=np.float32) * jnp.maximum(length, count), (length - 1) * count)[:, None]
+    wanted = frame_places(length, count, fps, jnp)[:, None]
     chosen = jnp.where((ranks * count <= wanted) & (wanted < (ranks + 1) * count), 1.0, 0.0) * present[None]
     return chosen, jnp.minimum(length, count)
 

@@ -5,21 +5,24 @@ import functools
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
 from skeljax.data.dataset import Dataset
+from skeljax.data.packing import ClipArrays
 from skeljax.detection.events import Event
 from skeljax.detection.scanning import DetectorWatcher
 from skeljax.detection.stream import Stream, replay
 from skeljax.detection.watcher import WindowWatcher
 from skeljax.detection.watching import Thresholds, Watcher
 from skeljax.errors import SkeljaxError
-from skeljax.inference.batching import logits_of
 from skeljax.inference.inputs import Clips, Inputs, Item
 from skeljax.metrics.calibration import softmax
 from skeljax.metrics.retrieval import unit_rows
-from skeljax.models.network import Network, Output
+from skeljax.models.familiarity import FAMILIAR, Signs, familiarity
+from skeljax.models.forward import as_function
+from skeljax.models.network import Network, Result
 from skeljax.models.runner import Runner
 from skeljax.runs.card import DETECTOR_WEIGHTS, WEIGHTS, ModelCard, load_card, load_network
 from skeljax.runs.folder import RunFolder
@@ -31,7 +34,8 @@ from skeljax.sources.takes import windows_of
 class Outputs(NamedTuple):
     infos: list[ClipInfo]
     logits: Float[np.ndarray, "clips classes"]
-    embedding: Float[np.ndarray, "clips 128"]
+    embedding: Float[np.ndarray, "clips features"]
+    signs: Signs
 
 
 class Prediction(NamedTuple):
@@ -39,6 +43,8 @@ class Prediction(NamedTuple):
     label: str
     probability: float
     top: list[tuple[str, float]]  # the likeliest labels, in order
+    unfamiliar: bool = False  # whether the clip is unlike every class that was taught, so the label is only the nearest
+    familiarity: float = 1.0  # from 0 to 1, and below 0.5 where it is unfamiliar
 
 
 class Match(NamedTuple):
@@ -62,29 +68,29 @@ class Recognizer:
 
     def predict(self, clips: Clips, *, top: int = 5, fuse: bool = False) -> list[Prediction]:
         """A prediction for each clip, in order. With `fuse` they are views of one performance, and get one."""
-        infos, logits, _ = self.outputs(clips)
+        infos, logits, _, signs = self.outputs(clips)
         files = [info.file or info.name for info in infos]
         if fuse and files:
-            files, logits = [" + ".join(files)], logits.mean(0, keepdims=True)
-        predictions = []
-        for file, chances in zip(files, softmax(logits, self.card.temperature), strict=True):
+            files, logits, signs = [" + ".join(files)], logits.mean(0, keepdims=True), signs.mean(0, keepdims=True)
+        predictions, scores = [], familiarity(signs, self.card.least_signs).tolist()
+        for file, chances, score in zip(files, softmax(logits, self.card.temperature), scores, strict=True):
             best = [(self.classes[index], float(chances[index])) for index in _highest(chances, top)]
-            predictions.append(Prediction(file, *best[0], best))
+            predictions.append(Prediction(file, *best[0], best, score < FAMILIAR, score))
         return predictions
 
     def probabilities(self, clips: Clips) -> Float[np.ndarray, "clips classes"]:
         """(clips, classes), calibrated, in the order of `classes`."""
         return softmax(self.outputs(clips).logits, self.card.temperature)
 
-    def embed(self, clips: Clips) -> Float[np.ndarray, "clips 128"]:
-        """The values from which each clip's label is computed: (clips, 128)."""
+    def embed(self, clips: Clips) -> Float[np.ndarray, "clips features"]:
+        """The values from which each clip's label is computed: (clips, 128) with the default sizes."""
         return self.outputs(clips).embedding
 
     def search(self, clip: Clips, gallery: Clips, *, top: int = 10) -> list[Match]:
         """The clips of the gallery whose embeddings are nearest to this one's, by cosine similarity."""
         if len(query := self.embed(clip)) != 1:
             raise SkeljaxError(f"a search starts from one clip, not from {len(query)}")
-        infos, _, embeddings = self.outputs(gallery)
+        infos, _, embeddings, _ = self.outputs(gallery)
         similarities = unit_rows(embeddings) @ unit_rows(query)[0]
         best = _highest(similarities, top)
         return [Match(infos[i].file or infos[i].name, infos[i].label, float(similarities[i])) for i in best]
@@ -108,34 +114,39 @@ class Recognizer:
         if card.detection.thresholds:
             return DetectorWatcher(runner.one, card.architecture.layout, card.classes, card.detection)
         shape, temperature = (runner.network.frames, runner.network.bodies), 1.0 if card.detector else card.temperature
-        logits = functools.partial(logits_of, runner)
-        return WindowWatcher(logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
+        return WindowWatcher(runner.logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
 
     def export(self, path: str | Path) -> None:
-        """Writes one ONNX file from raw joints to probabilities. It needs the `onnx` extra."""
+        """Writes one ONNX file from raw joints to probabilities and familiarity. It needs the `onnx` extra."""
         from skeljax.inference.export import export_onnx  # its libraries are optional, and slow to import
 
         card = dataclasses.replace(self.card, layout=self.inputs.layout, reading=self.inputs.options)
-        export_onnx(card, self.network, Path(path), reference=self.probabilities)
+        export_onnx(card, self.network, Path(path), reference=self._exported)
 
     def outputs(self, clips: Clips) -> Outputs:
-        """The `ClipInfo`, the logits before calibration and the embedding of each clip."""
+        """The `ClipInfo`, the logits before calibration, the embedding and the signs of familiarity of each clip."""
         infos: list[ClipInfo] = []
         parts = []
         for dataset in filter(len, self.inputs.datasets(clips)):
             infos += dataset.infos
             parts.append(self._run(dataset.as_layout(self.card.architecture.layout)))
         if not parts:
-            return Outputs([], np.empty((0, len(self.classes))), np.empty((0, 128), np.float32))
+            shape = (1, self.network.frames, self.network.bodies, len(self.card.architecture.layout.joints), 3)
+            blank = jax.eval_shape(*as_function(self.network), ClipArrays.of(np.ones(shape, np.float32)))
+            return Outputs([], *(np.empty((0, part.shape[1]), np.float32) for part in blank))
         return Outputs(infos, *map(np.concatenate, zip(*parts, strict=True)))
 
-    def _run(self, dataset: Dataset) -> Output:
+    def _exported(self, clips: Clips) -> tuple[Float[np.ndarray, "clips classes"], Float[np.ndarray, " clips"]]:
+        _, logits, _, signs = self.outputs(clips)
+        return softmax(logits, self.card.temperature), familiarity(signs, self.card.least_signs)
+
+    def _run(self, dataset: Dataset) -> Result:
         """A run that was trained on windows of long takes gives each clip the mean over its windows."""
         if self.card.window_seconds is None:
             return self._runner(dataset)
         windows, owners = windows_of(dataset, self.card.window_seconds)
         firsts, counts = np.unique(owners, return_index=True, return_counts=True)[1:]
-        return Output(
+        return Result(
             *(np.add.reduceat(values, firsts) / np.float32(counts[:, None]) for values in self._runner(windows))
         )
 

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from skeljax.data.packing import ClipArrays
 from skeljax.detection.timing import DILATIONS, FRAME_RATE, SIZE_MOMENTS
-from skeljax.models.multistream import HIDDEN
+from skeljax.models.branch import HIDDEN
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import anatomy
 from skeljax.skeleton import Layout

@@ -7,27 +7,28 @@ from typing import Any
 import jax
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Int
+from jaxtyping import Array
 
 from skeljax import devices
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
-from skeljax.models.network import Network, Output
+from skeljax.models.network import Network, Result
 from skeljax.skeleton import Layout
 
 BATCH = 128
 
 
 @functools.lru_cache(maxsize=16)
-def _function(graph: nnx.GraphDef, structure: Any) -> Callable[[list[Array], ClipArrays], Output]:
-    def apply(weights: list[Array], inputs: ClipArrays) -> Output:
+def _function(graph: nnx.GraphDef, structure: Any) -> Callable[[list[Array], ClipArrays], Result]:
+    def apply(weights: list[Array], inputs: ClipArrays) -> Result:
         network = nnx.merge(graph, jax.tree.unflatten(structure, weights))
-        return network(network.preprocess_batch(inputs))
+        output = network(network.preprocess_batch(inputs))
+        return Result(output.logits, output.embedding, network.signs(inputs, output))
 
     return apply
 
 
-def as_function(network: Network) -> tuple[Callable[[list[Array], ClipArrays], Output], list[Array]]:
+def as_function(network: Network) -> tuple[Callable[[list[Array], ClipArrays], Result], list[Array]]:
     """A pure function of a flat list of weights, which is the cheapest to call, and those weights.
 
     Networks of one shape get the same function, and so share what is compiled.
@@ -43,16 +44,17 @@ class Forward:
     @devices.outside_callers_mesh()
     def __init__(self, network: Network, over: Sequence[Any]) -> None:
         self._mesh = devices.make_mesh(over, BATCH)
-        self._shape = network.frames, network.bodies
+        self._reader = network.reader
         self._function, weights = as_function(network)
         self._weights = devices.replicate(weights, self._mesh)
 
-    @devices.outside_callers_mesh()
-    def __call__(self, dataset: Dataset) -> Output:
-        def gather(rows: Int[np.ndarray, " rows"]) -> Any:
-            return dataset.sample(rows, *self._shape)
+    def __call__(self, dataset: Dataset) -> Result:
+        return self.over(self._reader(dataset), len(dataset))
 
-        return devices.map_rows(self._function, self._weights, gather, len(dataset), self._mesh, BATCH)
+    @devices.outside_callers_mesh()
+    def over(self, gather: devices.Gather, count: int) -> Result:
+        """The outputs for `count` clips, which `gather` gives by their indices."""
+        return devices.map_rows(self._function, self._weights, gather, count, self._mesh, BATCH)
 
 
 def program_text(network: Network, layout: Layout) -> str:

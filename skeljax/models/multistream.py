@@ -3,46 +3,61 @@
 A frame's joints are folded into channels at once, so nearly all the work is in large plain matmuls.
 """
 
-import functools
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from skeljax import preprocess
 from skeljax.data.packing import ClipArrays
 from skeljax.detection.windows import AHEAD
+from skeljax.devices import keeps_batch_sharding
 from skeljax.errors import SkeljaxError
+from skeljax.models import variation
+from skeljax.models.branch import EMBEDDING, Branch, Tokens, normal
+from skeljax.models.cues import FRAMES, Cues
+from skeljax.models.familiarity import lead, movement
 from skeljax.models.network import Network, Output
-from skeljax.preprocess import anatomy
+from skeljax.models.variation import SAMPLES, Confidence, Samples
+from skeljax.preprocess import anatomy, mix
 from skeljax.preprocess.checks import check_shape
-from skeljax.preprocess.geometry import Joints
 from skeljax.preprocess.normalize import normalize_clip, present
-from skeljax.preprocess.padding import Length
-from skeljax.preprocess.streams import STREAMS
+from skeljax.preprocess.padding import mean_frame
+from skeljax.preprocess.streams import STREAMS, travel
 from skeljax.skeleton import Layout
 
-EMBEDDING = 128
-SAMPLES = 16  # the frames that the network sees
 DROPOUT = 0.3
-HIDDEN = "hidden"  # the tag of kernels that map tokens to tokens, which get another optimiser
-_FOLLOW = 0.6  # how far frames are chosen by movement rather than by time
-_MARGIN = 0.06  # left out at each end of a clip: about what training crops on average
 
-Streams = list[Float[Array, "*batch perspectives sides samples bodies _features"]]
-Samples = Float[Array, "samples bodies joints 3"]
-Tokens = Float[Array, "batch time width"]
+
+class Features(NamedTuple):
+    """What the network reads of a clip or, with a leading axis, of a batch.
+
+    Attributes:
+        streams: Each is (perspectives, sides, samples, bodies, features).
+        evidence: (classes,): what the cues say, or None where the network has none.
+    """
+
+    streams: list[Any]
+    evidence: Any = None
 
 
 class MultiStream(Network):
-    """Streams of joints, bones and motion, from any layout and viewpoint, for one or two bodies.
+    """Streams of joints, bones, motion and a summary, from any layout and viewpoint, for one or two bodies.
 
-    Two bodies give two perspectives, each from one body's place and heading. Inference averages both, so their order
-    is irrelevant, and training draws one, so a second body widens only the first layers.
-    With `windows`, an input's label is the action at one moment, so its frames stay as given and pooling reads there.
+    Args:
+        layout: The clips' joints.
+        classes: How many there are.
+        bodies: Two give two perspectives, each from one body's place and heading. Inference averages both, so their
+            order is irrelevant, and training draws one, so a second body widens only the first layers.
+        streams: Some of `joint`, `bone`, `motion` and `summary`.
+        depth, width, strided, precision: As for `Branch`.
+        cues: Some of `pace`, `direction`, `lean` and `rhythm`, as training found them to be needed.
+        trims: Whether standing about before and after an action is cut off.
+        always_mirrors: Whether a layout without left and right is also read together with its mirror image.
+        windows: For the detectors of format 1, whose input is a window of 16 frames around one moment.
     """
 
     frames = 64
@@ -56,148 +71,113 @@ class MultiStream(Network):
         streams: Sequence[str] = tuple(STREAMS),
         depth: int = 2,
         width: int = 64,
-        windows: bool = False,
+        strided: bool = True,
         precision: str = "float32",
+        cues: Sequence[str] = (),
+        trims: bool = True,
+        always_mirrors: bool = False,
+        windows: bool = False,
         rngs: nnx.Rngs,
     ) -> None:
         if not streams or not set(streams) <= set(STREAMS):
             raise SkeljaxError(f"MultiStream's streams are {streams!r}; give a list of some of {', '.join(STREAMS)}")
         if bodies not in (1, 2):
             raise SkeljaxError(f"MultiStream takes 1 or 2 bodies, not {bodies}")
-        self.layout, self.bodies, self.windows = layout, bodies, windows
-        if windows:
-            self.frames = SAMPLES
+        self.layout, self.bodies, self.trims, self.windows = layout, bodies, trims and not windows, windows
         self.streams = tuple(name for name in STREAMS if name in streams)
-        clip = jax.ShapeDtypeStruct((SAMPLES, bodies, len(layout.joints), 3), jnp.float32)
-        sizes = [stream.shape[-1] for stream in jax.eval_shape(self._features, clip)]
-        self.branches = nnx.List([Branch(bodies, size, depth, width, precision, rngs) for size in sizes])
-        self.head = nnx.Linear(EMBEDDING, classes, kernel_init=_normal(0.3), rngs=rngs)
+        self.sides = 2 if always_mirrors or anatomy.pairs(layout) else 1
+        poses = np.zeros((SAMPLES, bodies, len(layout.joints), 3), np.float32)
+        shapes = [stream.shape[1:] for stream in jax.eval_shape(self._streams, poses, poses[0, ..., 0])]
+        self.branches = nnx.List(
+            [Branch(shape, depth, width, strided=strided, precision=precision, rngs=rngs) for shape in shapes]
+        )
+        self.head = nnx.Linear(EMBEDDING, classes, kernel_init=normal(0.3), rngs=rngs)
+        self.set_cues(Cues(layout, classes, cues) if cues else None)
 
-    def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> Streams:
-        """One clip's streams, each (perspectives, sides, samples, bodies, features). A key augments the clip."""
+    def set_cues(self, cues: Cues | None) -> None:
+        """Gives the network these cues or none, and with them the frames that it needs."""
+        self.cues, self.closely = nnx.data(cues), cues is not None
+        self.frames = SAMPLES if self.windows else FRAMES if self.closely else MultiStream.frames
+
+    def preprocess(
+        self, clip: ClipArrays, key: PRNGKeyArray | None = None, mirror: Bool[Array, ""] | None = None
+    ) -> Features:
+        """One clip's features. A key augments the streams, and `mirror` says whether they show its mirror image."""
         self.check_clip(clip, self.layout, SAMPLES if self.windows else "frames")
-        joints = jnp.asarray(clip.joints)
-        if key is None:
-            poses = self._sample(joints, clip.length)
-            clips = [normalize_clip(_from_body(poses, body == 1), self.layout) for body in range(self.bodies)]
+        keys = (None, None) if key is None else jax.random.split(key)
+        view = self._sample(clip, keys[0]), mean_frame(jnp.asarray(clip.confidence), clip.length)
+        if mirror is not None:
+            view = jax.tree.map(lambda *both: jnp.where(mirror, *both), variation.mirrored(*view, self.layout), view)
+        if keys[1] is None:
+            views = [variation.from_body(*view, body == 1) for body in range(self.bodies)]
+            views = [(normalize_clip(poses, self.layout), confidence) for poses, confidence in views]
         else:
-            clips = [self._augment(key, joints, clip.length)]
-        return jax.vmap(self._features)(jnp.stack(clips))
+            views = [variation.vary(keys[1], *view, self.layout)]
+        streams = jax.vmap(self._streams)(*map(jnp.stack, zip(*views, strict=True)))
+        return Features(streams, self.cues.evidence(clip) if self.cues else None)
 
-    def __call__(self, inputs: Streams, key: PRNGKeyArray | None = None) -> Output:
+    @keeps_batch_sharding
+    def __call__(self, inputs: Features, key: PRNGKeyArray | None = None) -> Output:
         """The logits and the embedding of a batch of what `preprocess` gives. A key switches dropout on."""
         embedding = self.embed_streams(inputs, key).mean(0)
-        return Output(self.head(embedding), embedding)
+        return Output(self.weigh(self.head(embedding), inputs.evidence), embedding)
 
-    def embed_streams(self, inputs: Streams, key: PRNGKeyArray | None = None) -> Float[Array, "streams batch 128"]:
-        """Each stream's own embedding. Their mean is the network's."""
+    def signs(self, clips: ClipArrays, output: Output) -> Float[Array, "batch 2"]:
+        """The lead is the streams' own, since cues choose between classes whether or not any of them fits."""
+        return jnp.stack([lead(self.head(output.embedding)), jax.vmap(movement)(clips)], 1)
+
+    def weigh(self, logits: Float[Array, "*batch classes"], evidence: Any) -> Float[Array, "*batch classes"]:
+        """The head's logits with the evidence of the cues, if there are any."""
+        return self.cues.weigh(logits, evidence) if self.cues else logits
+
+    def embed_streams(
+        self, inputs: Features, key: PRNGKeyArray | None = None, shares: Float[Array, " batch"] | None = None
+    ) -> Float[Array, "streams batch 128"]:
+        """Each stream's own embedding. Their mean is the network's.
+
+        With `shares`, each clip is mixed with so much of the clip that is as far from the batch's other end.
+        """
         self._check_streams(inputs)
-        streams = [stream.reshape(-1, *stream.shape[2:]) for stream in inputs]
-        pooled = jnp.stack([self._pool(branch(stream)) for branch, stream in zip(self.branches, streams, strict=True)])
+        pooled = []
+        for branch, stream in zip(self.branches, inputs.streams, strict=True):
+            first = branch.read(stream.reshape(-1, *stream.shape[2:]))
+            pooled.append(self._pool(branch(first if shares is None else jax.vmap(mix)(first, first[::-1], shares))))
         if key is not None:
-            pooled *= jax.random.bernoulli(key, np.float32(1 - DROPOUT), pooled.shape) / np.float32(1 - DROPOUT)
+            kept = jax.random.bernoulli(key, np.float32(1 - DROPOUT), (len(pooled), *pooled[0].shape))
+            pooled = list(jnp.stack(pooled) * kept / np.float32(1 - DROPOUT))
         embeddings = jnp.stack([branch.embed(values) for branch, values in zip(self.branches, pooled, strict=True)])
-        return embeddings.reshape(len(streams), -1, inputs[0].shape[1], EMBEDDING).mean(2)
+        return embeddings.reshape(len(pooled), -1, inputs.streams[0].shape[1], EMBEDDING).mean(2)
 
-    def _check_streams(self, inputs: Streams) -> None:
+    def _check_streams(self, inputs: Features) -> None:
         remedy = "pass what preprocess_batch gives"
-        if not isinstance(inputs, list | tuple) or len(inputs) != len(self.streams):
-            raise SkeljaxError(f"MultiStream takes a list of {len(self.streams)} streams; {remedy}")
-        for name, branch, stream in zip(self.streams, self.branches, inputs, strict=True):
-            axes = "batch", "perspectives", 2, SAMPLES, self.bodies, branch.stems[0].in_features
+        if not isinstance(inputs, Features) or len(inputs.streams) != len(self.streams):
+            raise SkeljaxError(f"MultiStream takes the features of {len(self.streams)} streams; {remedy}")
+        for name, branch, stream in zip(self.streams, self.branches, inputs.streams, strict=True):
+            axes = "batch", "perspectives", self.sides, branch.samples, self.bodies, branch.stems[0].in_features
             check_shape(f"MultiStream's {name} stream", stream, *axes, remedy=remedy)
 
-    def _features(self, clip: Joints) -> list[Float[Array, "sides samples bodies _features"]]:
-        """Half of the skeleton twice: its left, and its right as a mirror shows it."""
+    def _sample(self, clip: ClipArrays, key: PRNGKeyArray | None) -> Samples:
+        if self.windows:
+            return jnp.asarray(clip.joints)
+        if self.closely:
+            return variation.sample(variation.evenly_in_time(clip, MultiStream.frames), MultiStream.frames, key)
+        return variation.sample(jnp.asarray(clip.joints), clip.length, key)
+
+    def _streams(self, poses: Samples, confidence: Confidence) -> list[Float[Array, "sides _samples bodies _features"]]:
+        """Half of the skeleton twice: its left, and its right as a mirror shows it. One without sides is read once."""
+        views = [(poses, confidence), variation.mirrored(poses, confidence, self.layout)][: self.sides]
+        return jax.vmap(self._one_side)(*map(jnp.stack, zip(*views, strict=True)))
+
+    def _one_side(self, poses: Samples, confidence: Confidence) -> list[Float[Array, "_samples bodies _features"]]:
+        """Each stream, and after it the bodies' travel or, after the summary, how unsure each joint is."""
         layout, half = self.layout, anatomy.one_side(self.layout)
-        sides = jnp.stack([clip, preprocess.mirror(clip, layout)])
-        return jax.vmap(lambda side: [STREAMS[name](side, layout, half) for name in self.streams])(sides)
+        path, doubt = travel(poses, layout), (1 - confidence[None, :, half]) * present(poses)[None, :, None]
+        return [
+            jnp.concatenate([STREAMS[name](poses, layout, half), doubt if name == "summary" else path], -1)
+            for name in self.streams
+        ]
 
     def _pool(self, x: Tokens) -> Float[Array, "batch pooled"]:
-        overall = x[:, int((1 - AHEAD) * x.shape[1])] if self.windows else x.mean(1)
-        return jnp.concatenate([overall, x.max(1)], -1)
-
-    def _sample(self, joints: Joints, length: Length, key: PRNGKeyArray | None = None) -> Samples:
-        if self.windows:
-            return joints
-        if key is not None:
-            return preprocess.random_resample(key, joints, length, count=SAMPLES, follow=_FOLLOW)
-        even = np.linspace(_MARGIN, 1 - _MARGIN, SAMPLES, dtype=np.float32)
-        return preprocess.resample(joints, length, preprocess.follow_motion(joints, length, even, share=_FOLLOW))
-
-    def _augment(self, key: PRNGKeyArray, joints: Joints, length: Length) -> Samples:
-        layout, keys = self.layout, jax.random.split(key, 7)
-        clip = self._sample(joints, length, keys[0])
-        clip = normalize_clip(_from_body(clip, jax.random.bernoulli(keys[1], np.float32(0.5))), layout)
-        clip = preprocess.random_rebuild(keys[2], clip, layout)
-        clip = preprocess.random_hide_joints(keys[3], clip, layout)
-        clip = preprocess.random_stretch(keys[4], clip)
-        clip = preprocess.random_noise(keys[5], clip, layout)
-        return preprocess.random_rotate(keys[6], clip, **_turns(layout))
-
-
-class Branch(nnx.Module):
-    """One stream's network: a layer shared by the body's two sides, then residual blocks that halve time between them.
-
-    Most channels take the stronger side, so what one arm has taught holds for the other. A quarter take the sides'
-    difference, so left and right can still be told apart.
-    """
-
-    def __init__(self, bodies: int, features: int, depth: int, width: int, precision: str, rngs: nnx.Rngs) -> None:
-        # The partner's starts at zero, so a network trained on one body transfers to two unchanged.
-        starts = (_normal(1.0), _normal(0.0))[:bodies]
-        self.stems = nnx.List([nnx.Linear(features, width, kernel_init=s, dtype=precision, rngs=rngs) for s in starts])
-        self.blocks = nnx.List([Block(width, precision, rngs) for _ in range(depth)])
-        self.embed = nnx.Linear(2 * width, EMBEDDING, kernel_init=_normal(), rngs=rngs)
-
-    def __call__(self, stream: Float[Array, "batch sides samples bodies features"]) -> Tokens:
-        sides = functools.reduce(jnp.add, (_dense(stem, stream[..., body, :]) for body, stem in enumerate(self.stems)))
-        left, right, signed = sides[:, 0], sides[:, 1], sides.shape[-1] // 4
-        x = jnp.concatenate([jnp.maximum(left, right)[..., signed:], (left - right)[..., :signed] / 2], -1)
-        for index, block in enumerate(self.blocks):
-            if index and x.shape[1] > 4:
-                x = x.reshape(-1, x.shape[1] // 2, 2, x.shape[2]).max(2)
-            x = block(x)
-        return _rms_norm(x)
-
-
-class Block(nnx.Module):
-    """A residual convolution over three frames, written as a matmul since XLA's is slow on CPUs."""
-
-    def __init__(self, width: int, precision: str, rngs: nnx.Rngs) -> None:
-        linear = functools.partial(nnx.Linear, kernel_metadata={"tag": HIDDEN}, dtype=precision, rngs=rngs)
-        self.convolve = linear(3 * width, width, kernel_init=_normal())
-        self.project = linear(width, width, kernel_init=_normal(0.5))
-
-    def __call__(self, x: Tokens) -> Tokens:
-        normed = _rms_norm(x)
-        padded = jnp.concatenate([normed[:, :1], normed, normed[:, -1:]], 1)
-        taps = jnp.concatenate([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
-        return x + _dense(self.project, jax.nn.relu(_dense(self.convolve, taps)))
-
-
-def _from_body(clip: Joints, second: bool | Array) -> Joints:
-    """The clip with the chosen body first, or with the only one that is there."""
-    if clip.shape[1] == 1:
-        return clip
-    there = present(clip)
-    return jnp.where(there[1] & (second | ~there[0]), jnp.concatenate([clip[:, 1:], clip[:, :1]], 1), clip)
-
-
-def _turns(layout: Layout) -> dict[str, float]:
-    """The limits of `random_rotate`. Trackers misjudge a heading widely, and a body without sides has none."""
-    if layout.dimensions == 2:
-        return {"yaw": 0.0, "pitch": 0.0}
-    return {"yaw": 1.2 if anatomy.pairs(layout) else np.pi}
-
-
-def _dense(layer: nnx.Linear, x: Float[Array, "batch *rows features"]) -> Float[Array, "batch *rows width"]:
-    return layer(x.reshape(-1, x.shape[-1])).astype(x.dtype).reshape(-1, *x.shape[1:-1], layer.out_features)
-
-
-def _rms_norm(x: Tokens) -> Tokens:
-    return x * jax.lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-5)
-
-
-def _normal(gain: float = 1.0) -> nnx.Initializer:
-    return nnx.initializers.variance_scaling(gain**2, "fan_in", "normal")
+        if len(x) == 1:
+            return x[0]
+        return jnp.concatenate([x[int((1 - AHEAD) * len(x))] if self.windows else x.mean(0), x.max(0)], -1)

@@ -1,11 +1,17 @@
 """What training and inference need of a model."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+from numpy.typing import ArrayLike
 
+from skeljax.data.activity import trimmed
+from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.devices import keeps_batch_sharding
 from skeljax.preprocess.checks import check_shape
@@ -24,6 +30,14 @@ class Output(NamedTuple):
     embedding: Any
 
 
+class Result(NamedTuple):
+    """An `Output`, and the `signs` of familiarity: (batch, 2), which are zeros where a network has none."""
+
+    logits: Any
+    embedding: Any
+    signs: Any
+
+
 class Network(nnx.Module):
     """A model with its one preprocessing path, which serves training, prediction, streams and export.
 
@@ -32,6 +46,13 @@ class Network(nnx.Module):
 
     frames: int  # how many frames of a clip the host gathers
     bodies: int  # and how many bodies; one that is absent is all zeros
+    trims = False  # whether the host first cuts off the standing about before and after an action
+    closely = False  # as for `Dataset.sample`
+
+    def reader(self, dataset: Dataset) -> Callable[[ArrayLike], ClipArrays]:
+        """A function from some of a data set's indices to those clips, as this network takes them."""
+        dataset = trimmed(dataset, self.bodies) if self.trims else dataset
+        return functools.partial(dataset.sample, frames=self.frames, bodies=self.bodies, closely=self.closely)
 
     def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> PyTree[Float[Array, "..."]]:
         """The network's input for one clip."""
@@ -47,6 +68,10 @@ class Network(nnx.Module):
         check_shape("preprocess_batch's joints", clips.joints, *axes, remedy=remedy)
         keys = None if key is None else jax.random.split(key, len(clips.joints))
         return jax.vmap(self.preprocess)(clips, keys)
+
+    def signs(self, clips: ClipArrays, output: Output) -> Float[Array, "batch 2"]:
+        """Each clip's lead and movement, as `skeljax.models.familiarity` reads them."""
+        return 0 * jnp.stack([clips.times[:, 0]] * 2, 1)
 
     def check_clip(self, clip: ClipArrays, layout: Layout, frames: int | str = "frames") -> None:
         """Refuses a clip with other joints or another number of bodies than the network was made for."""

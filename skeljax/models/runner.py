@@ -1,14 +1,17 @@
 """Runs a trained network on the local devices: one clip with the least delay, or many at the highest rate."""
 
 import functools
+from collections.abc import Callable
+from typing import Any
 
 import jax
 import numpy as np
+from jaxtyping import Float
 
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.models.forward import Forward, as_function
-from skeljax.models.network import Network, Output
+from skeljax.models.network import Network, Output, Result
 
 FEW = 16  # up to this many clips, one at a time is sooner done than a full batch
 
@@ -21,17 +24,25 @@ class Runner:
         function, weights = as_function(network)
         self._call = functools.partial(jax.jit(function), jax.device_put(weights))
 
-    def __call__(self, dataset: Dataset) -> Output:
-        if len(dataset) > FEW:
-            return self._forward(dataset)
-        shape = self.network.frames, self.network.bodies
-        outputs = [self.one(dataset.sample(index, *shape)) for index in range(len(dataset))]
-        return Output(*map(np.stack, zip(*outputs, strict=True)))
+    def __call__(self, dataset: Dataset) -> Result:
+        return self._run(self.network.reader(dataset), len(dataset))
+
+    def logits(self, clips: ClipArrays) -> Float[np.ndarray, "clips classes"]:
+        """The logits of a batch of any size that is sampled already, as a stream's windows are."""
+        return self._run(lambda rows: ClipArrays(*(values[rows] for values in clips)), len(clips.joints)).logits
 
     def one(self, clip: ClipArrays) -> Output:
         """The logits and the embedding of a single clip, whose arrays have no batch axis."""
-        logits, embedding = self._call(ClipArrays(*(np.asarray(values)[None] for values in clip)))
-        return Output(np.asarray(logits)[0], np.asarray(embedding)[0])
+        return Output(*self._one(clip)[:2])
+
+    def _one(self, clip: ClipArrays) -> Result:
+        result = self._call(ClipArrays(*(np.asarray(values)[None] for values in clip)))
+        return Result(*(np.asarray(values)[0] for values in result))
+
+    def _run(self, gather: Callable[[Any], ClipArrays], count: int) -> Result:
+        if count > FEW:
+            return self._forward.over(gather, count)
+        return Result(*map(np.stack, zip(*(self._one(gather(index)) for index in range(count)), strict=True)))
 
     @functools.cached_property
     def _forward(self) -> Forward:

@@ -11,7 +11,7 @@ from skeljax.preprocess.gaps import fill_gaps
 from skeljax.preprocess.normalize import normalize_clip
 from skeljax.preprocess.paper import paper_features
 from skeljax.preprocess.resampling import follow_motion, random_resample, resample
-from skeljax.preprocess.streams import bone_stream, joint_stream, motion_stream
+from skeljax.preprocess.streams import bone_stream, joint_stream, motion_stream, summary_stream
 from skeljax.preprocess.tree import centre_on_spine, tree_order, tree_walk
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "resample",
     "rotate",
     "stretch",
+    "summary_stream",
     "tree_order",
     "tree_walk",
 ]

@@ -65,7 +65,9 @@ def random_rebuild(
     return in_type_of(joints, rebuild(clip, layout, scales, bend * drawn[:, :3] * _axes(layout)))
 
 
-def random_noise(key: PRNGKeyArray, joints: JointsLike, layout: Layout | str, *, size: float = 0.04) -> Joints:
+def random_noise(
+    key: PRNGKeyArray, joints: JointsLike, layout: Layout | str, *, size: Float[ArrayLike, ""] = 0.04
+) -> Joints:
     """A tracker's jitter: uniform noise, a twentieth of it five times as large. A pose of all zeros gets none.
 
     Args:

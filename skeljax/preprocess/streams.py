@@ -1,4 +1,4 @@
-"""The three views of a normalised clip that the multi-stream network reads, with a row for each frame and body.
+"""The views of a normalised clip that the multi-stream network reads, with a row for each frame and body.
 
 They describe the first body, and the second as the first sees it. An absent second body gives zeros.
 A row holds one quantity after another, each for all joints or for the `chosen` ones.
@@ -41,7 +41,7 @@ def joint_stream(joints: JointsLike, layout: Layout | str, chosen: Chosen = _ALL
     """
     clip, layout = _checked("joint_stream", joints, layout, chosen, length)
     place, points = centre(clip, layout)[:, :, None], clip[:, :, chosen]
-    distances = norm(points[:, :, None] - clip[:, :1, anatomy.landmarks(layout), None]).reshape(*clip.shape[:2], -1)
+    distances = _to_landmarks(clip, layout, chosen)
     change = _squash(_rate(distances, length), size=jnp.abs)
     return in_type_of(joints, _rows(clip, _squash(2 * place), points - place, 2 * jnp.log(distances + 0.2), change))
 
@@ -92,10 +92,56 @@ def motion_stream(
     return in_type_of(joints, _rows(clip, velocity, norm(velocity * _GROUND), _offsets(poses, length)))
 
 
+def summary_stream(
+    joints: JointsLike, layout: Layout | str, chosen: Chosen = _ALL, length: Length | None = None
+) -> Float[Array, "1 bodies features"]:
+    """One row for the whole clip, which suits slow activities with no fixed order of events.
+
+    For each joint: its mean position and range, its bone's mean direction, how much it strays and moves along each
+    axis (as logarithms, so that small movements count), where it ends up, and its mean and least distances to six
+    landmarks.
+
+    Args:
+        joints: (frames, bodies, joints, 3), from `normalize_clip`.
+        layout: Its joints.
+        chosen: The indices of the joints to describe. By default all.
+        length: How many of its frames are real, if it is padded.
+
+    Returns:
+        (1, bodies, 33 * chosen).
+
+    >>> summary_stream(jnp.ones((16, 1, 25, 3)), "kinect_v2").shape
+    (1, 1, 825)
+    """
+    clip, layout = _checked("summary_stream", joints, layout, chosen, length)
+    points, count = clip[:, :, chosen], len(clip) if length is None else length
+    poses = 2 * _facing(points - centre(clip, layout)[:, :, None], clip, layout)
+    bones = _facing(unit(bone_vectors(clip, layout), 0.01)[:, :, chosen], clip, layout)
+    pose, path = mean_frame(poses, length), jnp.abs(_facing(points[1:] - points[:-1], clip[1:], layout)).sum(0)
+    strays = safe_sqrt(mean_frame((poses - pose[None]) ** 2, length))
+    ramp = (2 * jnp.arange(len(clip), dtype=clip.dtype) + 1) / count - 1
+    # Flat, since XLA 0.10 crashes on this product and sum with the seven axes that it has in a batch.
+    trend = 4.5 * mean_frame(points.reshape(len(clip), -1) * ramp[:, None], length).reshape(pose.shape)
+    distances = jnp.log(_to_landmarks(clip, layout, chosen) + 0.1) + 0.7
+    features = [pose, poses.min(0), poses.max(0), mean_frame(bones, length), 0.5 * _squash(trend)]
+    features += [0.7 * jnp.log(10 * strays + 0.2), 0.7 * jnp.log(2.2 * path + 0.1)]
+    features += [mean_frame(distances, length), distances.min(0)]
+    return in_type_of(joints, _rows(clip, *(feature[None] for feature in features)))
+
+
+def travel(joints: Joints, layout: Layout) -> Rows:
+    """(frames, bodies, 6): each body's velocity, and its place on its own path, whatever that path's size."""
+    place = centre(joints, layout)
+    offsets = place - place.mean(0, keepdims=True)
+    size = safe_sqrt(jnp.mean(offsets**2, (0, 2), keepdims=True)) + 0.15
+    return 1.5 * _rows(joints, _squash(_rate(place, None)), offsets / size)
+
+
 STREAMS: dict[str, Callable[[Joints, Layout, Chosen], Rows]] = {
     "joint": joint_stream,
     "bone": bone_stream,
     "motion": motion_stream,
+    "summary": summary_stream,
 }
 
 
@@ -107,6 +153,11 @@ def _checked(
     if not isinstance(chosen, slice) and (np.ndim(chosen) != 1 or not np.isin(chosen, range(-count, count)).all()):
         raise SkeljaxError(f"{function}'s chosen must be a row of indices of the layout's {count} joints, not {chosen}")
     return hold_last(checked_clip(function, joints, layout, length), length), layout
+
+
+def _to_landmarks(joints: Joints, layout: Layout, chosen: Chosen) -> Float[Array, "frames bodies distances"]:
+    offsets = joints[:, :, chosen][:, :, None] - joints[:, :1, anatomy.landmarks(layout), None]
+    return norm(offsets).reshape(*joints.shape[:2], -1)
 
 
 def _rate(values: Float[Array, "frames *rest"], length: Length | None) -> Float[Array, "frames *rest"]:
@@ -136,7 +187,7 @@ def _squash(values: Float[Array, "*shape"], size: Callable[[Array], Array] = nor
     return 2 * values / jnp.sqrt(size(values) + 0.1)
 
 
-def _rows(joints: Joints, *features: Float[Array, "frames bodies ..."]) -> Rows:
-    frames, bodies = joints.shape[:2]
+def _rows(joints: Joints, *features: Float[Array, "rows bodies ..."]) -> Float[Array, "rows bodies features"]:
+    frames, bodies = features[0].shape[:2]
     merged = jnp.concatenate([feature.reshape(frames, bodies, -1) for feature in features], -1)
     return merged * present(joints)[:, None] if bodies > 1 else merged

@@ -1,6 +1,7 @@
 """A run's trained model: `model.json`, which describes it, and the weights. Neither file holds code."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from skeljax.models.architecture import Architecture
 from skeljax.models.network import Network
 from skeljax.options import from_keywords
 from skeljax.runs.folder import DETECTOR_WEIGHTS, WEIGHTS, RunFolder
+from skeljax.runs.migration import upgrade_weights
 from skeljax.skeleton import Layout
 
 __all__ = ["DETECTOR_WEIGHTS", "WEIGHTS", "ModelCard", "load_card", "load_network", "save_card", "save_weights"]
@@ -34,6 +36,7 @@ class ModelCard:
     # Plain values, which `load_card` reads by their names. Each default is what a run of format 1 has.
     window_seconds: float | None = None  # where it was trained on windows of long takes, their length
     upright: bool = False  # whether no one in its training clips was upside down
+    least_signs: Sequence[float] = (0.0, 0.0)  # the lead and the movement below which a clip is unfamiliar
 
     @property
     def detector(self) -> Architecture | None:
@@ -79,6 +82,8 @@ def load_network(run: RunFolder, name: str, architecture: Architecture, module: 
 
         def stored(path: Any, like: Any) -> np.ndarray:
             array = saved[_name(path)]
+            if run.version == 1 and architecture.model == "multistream":
+                array = upgrade_weights(_name(path), array, like.shape)
             if array.shape != like.shape:
                 raise SkeljaxError(
                     f"{run.path / name} does not fit the network: {_name(path)} is {array.shape} there and "

@@ -8,7 +8,7 @@ from typing import Any
 from skeljax.errors import SkeljaxError
 from skeljax.options import option
 
-STREAMS = ("joint", "bone", "motion")
+STREAMS = ("joint", "bone", "motion", "summary")
 PAPER_SIZES = ("channels", "kernel", "units", "dropout", "frames")  # the networks know the paper's own
 _NETWORK_SETTINGS = {
     "paper": ("reading", "centre", "random_frames", *PAPER_SIZES),
@@ -43,7 +43,7 @@ class TrainOptions:
     )
     init_from: str | None = option(None, "Start from this run's extractor, with a new head.")
     freeze: bool = option(False, "With --init_from, keep the extractor as it is.")
-    streams: tuple[str, ...] = option((), "multistream: some of joint, bone and motion. By default all.")
+    streams: tuple[str, ...] = option((), "multistream: some of joint, bone, motion and summary. By default all.")
     depth: int | None = option(None, "multistream: the number of blocks.")
     width: int | None = option(None, "multistream: the channels of a token.")
     reading: str | None = option(

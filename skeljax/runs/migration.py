@@ -7,6 +7,8 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skeljax.formats.options import ReadOptions
 from skeljax.runs.config import TrainOptions
 from skeljax.runs.fingerprints import of_listing
@@ -15,7 +17,11 @@ from skeljax.splits.options import SplitOptions
 from skeljax.splits.table import read_rows
 
 # What format 1 did not store: keywords of each model's network, a detector's further ones, and fields of `Detection`.
-NETWORK_OPTIONS: dict[str, dict[str, Any]] = {"multistream": {}, "paper": {}, "custom": {}}
+NETWORK_OPTIONS: dict[str, dict[str, Any]] = {
+    "multistream": {"strided": False, "trims": False, "always_mirrors": True},
+    "paper": {},
+    "custom": {},
+}
 DETECTOR_OPTIONS: dict[str, Any] = {}
 DETECTION: dict[str, Any] = {}
 # Flags whose default has changed, with the old default. A run that has it is taken to have been given no such flag.
@@ -29,6 +35,12 @@ def upgrade(folder: Path, name: str, content: Content) -> Content:
     if name == "run.json":
         return _request(folder, content)
     return _card(content) if name == "model.json" else content
+
+
+def upgrade_weights(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A multi-stream network's array in today's `shape`. Its first layers give the inputs added since no weight."""
+    is_first = "/stems/" in name and array.ndim == 2
+    return np.pad(array, [(0, max(shape[0] - len(array), 0)), (0, 0)]) if is_first else array
 
 
 def _request(folder: Path, request: Content) -> Content:

@@ -11,14 +11,18 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 
 from skeljax.data.batches import Batch
-from skeljax.models.multistream import HIDDEN, MultiStream
-from skeljax.preprocess import mirror, mix
+from skeljax.models.branch import HIDDEN
+from skeljax.models.multistream import MultiStream
+from skeljax.preprocess import mix
+from skeljax.training.keys import cheap_key
 from skeljax.training.step import Scalar
 
 MIRRORED = 0.3
 MOST_MIXED = 0.25
 SMOOTHING = 0.1
 WEIGHT_DECAY = 0.1
+
+Losses = Float[Array, "streams batch"]
 
 
 @dataclass(frozen=True)
@@ -30,20 +34,20 @@ class Plan:
     width: int
 
 
-# By training clips: the bodies seen in all, batch size, learning rate, depth and width.
+# By training clips: the clips seen in all, batch size, learning rate, depth and width.
 _SIZES = {
-    20: (15_000, 32, 6e-3, 2, 64),
-    1000: (420_000, 64, 8e-3, 2, 64),
-    40_000: (8_000_000, 128, 4e-3, 3, 96),
+    20: (10_000, 32, 6e-3, 2, 64),
+    2000: (120_000, 64, 8e-3, 2, 64),
+    40_000: (4_000_000, 128, 4e-3, 3, 96),
 }
 
 
-def plan(clips: int, bodies: int = 1) -> Plan:
+def plan(clips: int) -> Plan:
     """The schedule and size for this many training clips, interpolated between a few sizes on a log scale."""
     columns = np.log(list(_SIZES.values())).T
     seen, batch, rate, depth, width = (math.exp(np.interp(np.log(clips), np.log(list(_SIZES)), c)) for c in columns)
     return Plan(
-        epochs=max(10, round(seen / (clips * bodies))),
+        epochs=max(10, round(seen / clips)),
         batch_size=min(clips, 16 * round(batch / 16)),
         learning_rate=round(rate, 4),
         depth=round(depth),
@@ -85,26 +89,24 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
 
     A mirror can change a class, as from waving left to waving right. So a mirrored clip counts only as far as the
     stream itself believes its label. Where real clips say otherwise, that belief and with it the pull go to zero.
-    """
-    joints = batch.clips.joints
-    draw_key, preprocess_key, network_key = jax.random.split(key, 3)
-    chance, share = jax.random.uniform(draw_key, (2, len(joints)), jnp.float32)
-    mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
-    joints = jax.vmap(lambda clip, flip: jnp.where(flip, mirror(clip, model.layout), clip))(joints, mirrored)
-    inputs = model.preprocess_batch(batch.clips._replace(joints=joints), preprocess_key)
-    inputs = [jax.vmap(mix)(stream, _partner(stream), share) for stream in inputs]
-    logits = model.head(model.embed_streams(inputs, network_key))
 
-    def loss(labels: Array, weights: Array, rivals: Array, mirrored: Array) -> Float[Array, "streams batch"]:
+    The streams are judged together with the cues, so they need not memorise what only a cue can tell.
+    """
+    count = len(batch.labels)
+    draw_key, preprocess_key, network_key = jax.random.split(cheap_key(key), 3)
+    chance, share = jax.random.uniform(draw_key, (2, count), jnp.float32)
+    mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
+    inputs = jax.vmap(model.preprocess)(batch.clips, jax.random.split(preprocess_key, count), mirrored)
+    logits = model.head(model.embed_streams(inputs, network_key, share))
+
+    def loss(labels: Array, weights: Array, rivals: Array, mirrored: Array, evidence: Array | None) -> Losses:
         scores = jnp.where(rivals, jax.nn.log_softmax(logits, where=rivals), 0)
-        score = jnp.sum(scores * jax.nn.one_hot(labels, logits.shape[-1]), -1)
+        weighed = scores if evidence is None else model.weigh(jnp.where(rivals, scores, -40), evidence)
+        score = jnp.sum(weighed * jax.nn.one_hot(labels, logits.shape[-1]), -1)
         belief = jnp.where(mirrored, jax.lax.stop_gradient(jnp.exp(score)), 1)
         return -weights * ((1 - SMOOTHING) * belief * score + SMOOTHING * scores.sum(-1) / rivals.sum(-1))
 
-    own = (jnp.asarray(batch.labels), jnp.asarray(batch.weights), jnp.asarray(batch.rivals), mirrored)
-    losses = jax.vmap(mix, (1, 1, 0), 1)(loss(*own), loss(*map(_partner, own)), share)
-    return losses.mean(0).sum(), jnp.sum((logits.mean(0).argmax(-1) == batch.labels) * batch.weights)
-
-
-def _partner(rows: Array) -> Array:
-    return rows[::-1]
+    own = (*map(jnp.asarray, (batch.labels, batch.weights, batch.rivals)), mirrored, inputs.evidence)
+    losses = jax.vmap(mix, (1, 1, 0), 1)(loss(*own), loss(*jax.tree.map(lambda rows: rows[::-1], own)), share)
+    guesses = model.weigh(logits.mean(0), inputs.evidence).argmax(-1)
+    return losses.mean(0).sum(), jnp.sum((guesses == batch.labels) * batch.weights)

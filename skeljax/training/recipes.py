@@ -1,6 +1,6 @@
 """From the options and the training data to a network's settings and its stages."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -23,7 +23,6 @@ class Recipe:
     network: dict[str, Any]  # the keywords of its constructor
     stages: tuple[Stage, ...]
     schedule: dict[str, float]  # epochs, batch size and learning rate, as they were settled
-    for_windows: dict[str, Any] = field(default_factory=dict)  # the keywords that differ for a detector
 
 
 def make_recipe(model: str, clips: int, bodies: int, options: TrainOptions) -> Recipe:
@@ -55,7 +54,7 @@ def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
 
 
 def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
-    plan = multistream.plan(clips, bodies)
+    plan = multistream.plan(clips)
     schedule, steps = _settle(clips, options, plan.epochs, plan.batch_size, plan.learning_rate)
     optimizer = multistream.optimizer(schedule["learning_rate"], steps)
     stage = Stage("multistream", multistream.objective, optimizer, steps, schedule["batch_size"], _trained(options))
@@ -66,7 +65,7 @@ def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
         "width": options.width or plan.width,
         "precision": _precision(options),
     }
-    return Recipe(network, (stage,), schedule, for_windows={"windows": True})
+    return Recipe(network, (stage,), schedule)
 
 
 def _custom(clips: int, bodies: int, options: TrainOptions) -> Recipe:

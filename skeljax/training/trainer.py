@@ -12,7 +12,7 @@ from skeljax.data.batches import encode_labels, find_rivals
 from skeljax.data.dataset import Dataset
 from skeljax.metrics.calibration import log_softmax
 from skeljax.models.forward import Forward
-from skeljax.models.network import Network
+from skeljax.models.network import Network, Output
 from skeljax.training.feed import Feed
 from skeljax.training.loop import fit
 from skeljax.training.saving import Curves
@@ -48,15 +48,15 @@ def train_stages(
 
 def feed_for(network: Network, stage: Stage, dataset: Dataset, classes: Sequence[str], seed: int) -> Feed:
     """The batches of a stage: the clips as the network takes them, or their embeddings."""
-    inputs: devices.Gather = functools.partial(dataset.sample, frames=network.frames, bodies=network.bodies)
+    inputs: devices.Gather = network.reader(dataset)
     if stage.on_embeddings:
-        inputs = Forward(network, jax.devices())(dataset).embedding.__getitem__
+        inputs = Forward(network, jax.devices()).over(inputs, len(dataset)).embedding.__getitem__
     return Feed(stage, inputs, encode_labels(dataset, classes), find_rivals(dataset, classes), seed)
 
 
 def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: Network) -> tuple[float, float]:
     output, labels = Forward(network, jax.devices())(dataset), encode_labels(dataset, classes)
-    logits = stage.logits_of(network, output)
+    logits = stage.logits_of(network, Output(output.logits, output.embedding))
     return -log_softmax(logits)[np.arange(len(labels)), labels].mean(), np.mean(logits.argmax(-1) == labels)
 
 

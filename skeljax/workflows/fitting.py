@@ -2,19 +2,22 @@
 
 import dataclasses
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from flax import nnx
 
 from skeljax.data.checks import is_upright
 from skeljax.detection.settings import describe_actions
 from skeljax.detection.truth import has_long_recordings
 from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer
+from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
 from skeljax.skeleton import Layout, load_layout
 from skeljax.splits.split import Split
+from skeljax.training.cues import fit_cues
 from skeljax.training.trainer import History, train_stages
 from skeljax.workflows.detecting import train_detector
 from skeljax.workflows.job import Job
@@ -31,17 +34,23 @@ class Fitted(NamedTuple):
     def recognizer(self) -> Recognizer:
         return Recognizer(self.card, self.network, self.detector)
 
-    def calibrated(self, temperature: float) -> "Fitted":
-        """The same model, with its logits divided by `temperature`."""
-        return self._replace(card=dataclasses.replace(self.card, temperature=temperature))
+    def with_card(self, **changes: Any) -> "Fitted":
+        """The same model with other values on its card, such as the `temperature` that divides its logits."""
+        return self._replace(card=dataclasses.replace(self.card, **changes))
 
 
 def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str = "") -> Fitted:
     """Nothing here looks at the split's test side."""
     classes, stages, seed = job.split.classes, job.recipe.stages, job.options.seed
+    architecture, start = job.architecture, nnx.clone(start)
+    if isinstance(start, MultiStream) and job.options.recipe != "paper":
+        start.set_cues(cues := fit_cues(split.train, classes))
+        architecture = dataclasses.replace(
+            architecture, options=architecture.options | {"cues": cues.names if cues else ()}
+        )
     network, history = train_stages(start, stages, split.train, split.validation, classes, seed, folder, prefix)
     detection, upright = describe_actions(split.train, classes), is_upright(split.train)
-    card = ModelCard(job.architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, upright)
+    card = ModelCard(architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, upright)
     if job.window_seconds or not has_long_recordings(split.dataset):
         return Fitted(card, network, None, history)
     card, detector, curves = train_detector(card, network, split, job.options, folder / f"{prefix}detector")

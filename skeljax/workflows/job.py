@@ -142,4 +142,4 @@ def _inherited_options(parent: Architecture, recipe: Recipe) -> dict[str, Any]:
     own = {
         name: value for name, value in recipe.network.items() if name == "precision" or (name, value) == ("bodies", 2)
     }
-    return parent.options | own
+    return {name: value for name, value in parent.options.items() if name != "cues"} | own  # those are its classes'

@@ -15,6 +15,7 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection.scoring import score_detection
 from skeljax.detection.windows import motion
 from skeljax.errors import SkeljaxError
+from skeljax.models.familiarity import Signs, least_signs
 from skeljax.models.network import Output
 from skeljax.runs.card import save_card, save_weights
 from skeljax.runs.folder import DETECTOR_WEIGHTS, WEIGHTS, RunFolder
@@ -43,17 +44,18 @@ def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted],
     """
     from skeljax.reporting import write_report  # matplotlib is slow to import, and a refused request needs none
 
-    sides, extra = _own_sides(job, fitted)
+    sides, signs, extra = _own_sides(job, fitted)
     if folds:
-        sides["test"], extra["folds"] = _out_of_fold(job, folds)
+        sides["test"], signs["validation"], extra["folds"] = _out_of_fold(job, folds)
     # With folds, the model that is kept is scored on nothing, so their clips may serve as its validation.
     temperature = sides["test" if folds else "validation"].best_temperature()
     sides = {side: dataclasses.replace(scored, temperature=temperature) for side, scored in sides.items()}
-    fitted = fitted.calibrated(temperature)
+    least = least_signs(signs["train"], job.split.train.column("label").tolist(), signs["validation"])
+    fitted = fitted.with_card(temperature=temperature, least_signs=least)
     trials = [
         trial
         for split, model in zip(job.test_splits, folds or [fitted], strict=True)
-        for trial in try_detector(model.calibrated(temperature).recognizer(), split.dataset, split.test)
+        for trial in try_detector(model.with_card(temperature=temperature).recognizer(), split.dataset, split.test)
     ]
     metrics = _metrics(job, fitted, sides) | extra | score_detection(trials)
     metrics["seconds"] = round(time.monotonic() - began, 1)
@@ -64,10 +66,11 @@ def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted],
     run.write("metrics.json", metrics)
 
 
-def _own_sides(job: Job, fitted: Fitted) -> tuple[dict[str, LabelledLogits], dict[str, Any]]:
-    """The kept model's logits by side, and the metrics' `stages` where it has several."""
+def _own_sides(job: Job, fitted: Fitted) -> tuple[dict[str, LabelledLogits], dict[str, Signs], dict[str, Any]]:
+    """The kept model's logits and signs by side, and the metrics' `stages` where it has several."""
     sides, recognizer = {side: getattr(job.split, side) for side in SIDES}, fitted.recognizer()
-    outputs = {side: Output(*recognizer.outputs(dataset)[1:]) for side, dataset in sides.items()}
+    found = {side: recognizer.outputs(dataset) for side, dataset in sides.items()}
+    outputs = {side: Output(found[side].logits, found[side].embedding) for side in SIDES}
     if not np.isfinite(outputs["train"].logits).all():
         raise SkeljaxError("the trained model gives NaN; train into another --out with a lower --learning_rate")
     extra = {}
@@ -76,18 +79,20 @@ def _own_sides(job: Job, fitted: Fitted) -> tuple[dict[str, LabelledLogits], dic
             stage.name: {side: _accuracy(stage.logits_of(fitted.network, outputs[side]), sides[side]) for side in SIDES}
             for stage in job.recipe.stages
         }
-    return {side: LabelledLogits(sides[side], outputs[side].logits, job.split.classes) for side in SIDES}, extra
+    scored = {side: LabelledLogits(sides[side], outputs[side].logits, job.split.classes) for side in SIDES}
+    return scored, {side: found[side].signs for side in SIDES}, extra
 
 
-def _out_of_fold(job: Job, folds: list[Fitted]) -> tuple[LabelledLogits, list[dict[str, Any]]]:
-    """The logits of every fold's test clips from the model that did not see them, and a summary of each fold."""
-    logits, summaries = [], []
+def _out_of_fold(job: Job, folds: list[Fitted]) -> tuple[LabelledLogits, Signs, list[dict[str, Any]]]:
+    """The logits and signs of each fold's test clips from the model that did not see them, and each fold's summary."""
+    found, summaries = [], []
     for (name, split), fold in zip(job.folds.items(), folds, strict=True):
         test = dataclasses.replace(split.test, classes=job.split.classes)
-        logits.append(fold.recognizer().outputs(test).logits)
-        summaries.append({"name": name, "clips": len(test), "accuracy": _accuracy(logits[-1], test)})
+        found.append(fold.recognizer().outputs(test))
+        summaries.append({"name": name, "clips": len(test), "accuracy": _accuracy(found[-1].logits, test)})
     tests = job.split.dataset.subset(np.concatenate([split.indices("test") for split in job.folds.values()]))
-    return LabelledLogits(tests, np.concatenate(logits), job.split.classes), summaries
+    logits, signs = np.concatenate([part.logits for part in found]), np.concatenate([part.signs for part in found])
+    return LabelledLogits(tests, logits, job.split.classes), signs, summaries
 
 
 def _write_model(run: RunFolder, job: Job, fitted: Fitted) -> None:

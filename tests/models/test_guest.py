@@ -11,7 +11,7 @@ from flax import nnx
 
 from skeljax import SkeljaxError, define_flags, flag_keywords, load_layout
 from skeljax.data.packing import ClipArrays
-from skeljax.models import PaperNetwork
+from skeljax.models import MultiStream, PaperNetwork
 from skeljax.options import from_keywords
 from skeljax.runs.config import TrainOptions
 
@@ -22,7 +22,7 @@ jax.config.update("jax_optimization_level", "O0")
 jax.set_mesh(jax.make_mesh((jax.device_count(),), ("data",)))
 import skeljax
 data, out = sys.argv[1:]
-skeljax.train(data, out, model="paper", epochs=1, channels="2", kernel=2, units=4, dropout=0, frames=3)
+skeljax.train(data, out, model="paper", epochs=1, channels="2", kernel=2, units=4, dropout=0, frames=3, validation=0)
 first = skeljax.load(out).network.extractor
 print(first.convolutions.blocks[0].kernel.shape, first.head.kernel.dtype, first.dropout, first.input_shape)
 print(logging.root.handlers, jax.sharding.get_mesh().axis_names)
@@ -35,10 +35,12 @@ def test_a_varied_network_trains_under_x64_and_a_mesh_and_adds_no_log_handler(re
     assert printed.splitlines() == ["(2, 2, 1, 2) float32 0.0 (3, 147)", "[] ('data',)"]
 
 
-def test_a_batch_that_is_split_over_the_callers_mesh_stays_so():
-    graph, shapes = nnx.split(
-        nnx.eval_shape(lambda: PaperNetwork(load_layout("coco"), 3, channels=(2,), units=4, frames=2, rngs=nnx.Rngs(0)))
-    )
+@pytest.mark.parametrize(
+    ("model", "sizes"),
+    [(PaperNetwork, {"channels": (2,), "units": 4, "frames": 2}), (MultiStream, {"streams": ["bone"], "depth": 1})],
+)
+def test_a_batch_that_is_split_over_the_callers_mesh_stays_so(model, sizes):
+    graph, shapes = nnx.split(nnx.eval_shape(lambda: model(load_layout("coco"), 3, **sizes, rngs=nnx.Rngs(0))))
     rng = np.random.default_rng(0)
     network = nnx.merge(graph, jax.tree.map(lambda leaf: rng.normal(size=leaf.shape).astype(np.float32), shapes))
     clips = ClipArrays.of(rng.normal(size=(2 * jax.device_count(), 2, 1, 17, 3)).astype(np.float32))

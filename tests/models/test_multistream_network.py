@@ -8,7 +8,8 @@ from skeljax.data import synthetic
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.errors import SkeljaxError
-from skeljax.models.multistream import Block, MultiStream
+from skeljax.models.branch import Block
+from skeljax.models.multistream import MultiStream
 from skeljax.preprocess import mirror
 from skeljax.skeleton import Clip, Layout, load_layout
 
@@ -70,7 +71,7 @@ def test_a_mirror_swaps_the_sides_that_the_network_reads(clips):
     clip, length, features = (
         clips[0][0, :, :1],
         clips[1][0],
-        jax.jit(lambda *clip: network.preprocess(ClipArrays.of(*clip))),
+        jax.jit(lambda *clip: network.preprocess(ClipArrays.of(*clip)).streams),
     )
     for plain, mirrored in zip(features(clip, length), features(mirror(clip, network.layout), length), strict=True):
         assert abs(plain[:, 0] - plain[:, 1]).max() > 0.1
@@ -86,7 +87,7 @@ def test_padding_is_never_read(embed, clips):
 @pytest.mark.parametrize(
     ("layout", "streams"),
     [
-        (load_layout("coco"), ("joint", "bone", "motion")),
+        (load_layout("coco"), ("joint", "bone", "motion", "summary")),
         (Layout("chain", ("a", "b", "c"), (-1, 0, 1)), ("joint", "motion")),
         (Layout("point", ("a",), (-1,)), ("bone",)),
     ],
@@ -101,13 +102,17 @@ def test_any_layout_and_degenerate_clips_give_finite_values(layout, streams):
     assert np.isfinite(embedder(network)(joints, np.int32([30, 30, 30, 1]))).all()
 
 
-def test_a_block_is_a_residual_convolution():
-    block, x = Block(8, "float32", nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(2, 6, 8)))
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_block_is_a_residual_convolution(stride):
+    block, x = Block(8, 8, 3, "float32", nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(6, 2, 8)))
     normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
-    kernel = block.convolve.kernel[...].reshape(3, 8, 8)
-    padded = np.pad(normed, [(0, 0), (1, 1), (0, 0)], "edge")
-    convolved = jax.lax.conv_general_dilated(padded, kernel, (1,), "VALID", dimension_numbers=("NWC", "WIO", "NWC"))
-    np.testing.assert_allclose(block(jax.numpy.asarray(x)), x + block.project(jax.nn.relu(convolved)), atol=1e-5)
+    kernel, padded = (
+        block.convolve.kernel[...].reshape(3, 8, 8),
+        np.pad(normed, [(2 - stride, 1), (0, 0), (0, 0)], "edge"),
+    )
+    convolved = jax.lax.conv_general_dilated(padded, kernel, [stride], "VALID", dimension_numbers=("WNC", "WIO", "WNC"))
+    expected = x.reshape(-1, stride, 2, 8).max(1) + block.project(jax.nn.relu(convolved))
+    np.testing.assert_allclose(block(jax.numpy.asarray(x), halve=stride == 2), expected, atol=1e-5)
 
 
 def test_the_gradient_with_respect_to_a_clip_is_finite(clips):

@@ -1,3 +1,5 @@
+import operator
+
 import jax
 import numpy as np
 import pytest
@@ -36,9 +38,9 @@ def trainer():
     step = jax.jit(lambda state, batch, index: train_step(task, state, batch, jax.random.key(index))[0])
 
     def probabilities(batch):
-        state = start
-        for index in range(STEPS):
-            state = step(state, batch, index)
+        state, rng = start, np.random.default_rng(0)
+        for index in range(STEPS):  # shuffled as in training, or mixup would always pair the same classes
+            state = step(state, jax.tree.map(operator.itemgetter(rng.permutation(24)), batch), index)
         return np.asarray(predict(state, raised_hands(1).clips))
 
     @jax.jit
