@@ -12,7 +12,8 @@ import numpy as np
 from absl import app, flags, logging
 
 import skeljax
-from accuracy import DATA, MODELS, OUT, SEEDS, print_table, public_flags, spread, train, trained
+from accuracy import DATA, MODELS, OUT, SEEDS, public_flags, train, trained
+from figures import print_table, spread
 from skeljax.files import write_table
 from skeljax.metrics import retrieval_map
 
