@@ -8,6 +8,7 @@ from hypothesis import settings
 
 import skeljax
 from skeljax.data import synthetic
+from tests.shapes import check_all_annotations
 
 # Two devices on any machine, so that every test also covers the sharded path.
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
@@ -15,6 +16,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the tests' pr
 os.environ.setdefault("SKELJAX_POSE_MODEL", str(Path(sys.prefix, "pose-model")))  # where `make test` puts the weights
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+check_all_annotations()
 
 QUICK = {
     "paper": {"model": "paper", "epochs": 40, "batch_size": 16, "learning_rate": 2e-3, "centre": True},

@@ -18,7 +18,7 @@ Poses = Float[np.ndarray, "frames joints 3"]
 
 def longest_step(fps: float) -> float:
     """The most seconds between two sightings at this frame rate for which the gap is still short."""
-    return LONGEST_GAP + 1 / fps
+    return LONGEST_GAP + 1 / fps + 1e-4  # so that rounding never decides on a gap of just this length
 
 
 def sure_joints(

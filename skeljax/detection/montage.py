@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from skeljax.cleaning.casting import MOVING
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import EXTENT
 from skeljax.detection.footage import UNKNOWN, Action, Footage
@@ -150,6 +151,7 @@ class Montage:
         """Puts no one, or someone who takes no part, wherever there is no partner, and at times in their place."""
         if rng.random() < 0.25:
             joints[:, 1], actions = np.nan, [action for action in actions if action.partner < 0]
+        actions = [action for action in actions if rng.random() > 0.25 or not _freeze_one(rng, joints, action)]
         alone = np.isnan(joints[:, 1, 0, 0])
         stranger = self._splice(rng, FRAMES).joints[:, 0]
         angle, depth = rng.uniform(0, 2 * np.pi), self.dataset.layout.dimensions == 3
@@ -200,6 +202,15 @@ def _continuing(last: Float[np.ndarray, "bodies joints 3"], joints: Joints, rng:
     fade = np.cos(np.minimum(np.arange(1, len(joints) + 1) / frames, 1) * np.pi / 2) ** 2
     joints[:, 0] += difference * fade.astype(np.float32)[:, None, None]
     return joints
+
+
+def _freeze_one(rng: np.random.Generator, joints: Joints, action: Action) -> bool:
+    """Keeps one of two people still throughout their action, if they move in it; and says whether it did."""
+    poses = joints[max(round(action.start * FRAME_RATE), 0) : round(action.end * FRAME_RATE), rng.integers(2)]
+    if action.partner < 0 or not len(poses) or not np.linalg.norm(poses.std(0), axis=-1).max() > 2 * MOVING:
+        return False
+    poses[:] = poses[0]
+    return True
 
 
 def _seen_from(action: Action, seconds: float) -> Action:

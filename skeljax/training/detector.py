@@ -69,7 +69,7 @@ class DetectorFeed(Feed):
 
 
 def vary(rng: np.random.Generator, scene: Scenes, layout: Layout) -> Scenes:
-    """The same sequence with another build and vigour, before another camera, with jitter, and perhaps mirrored or half hidden."""
+    """The sequence with another build, vigour, camera and jitter, and perhaps mirrored or without its legs."""
     joints, count, has_depth = scene.joints, len(layout.joints), layout.dimensions == 3
     to_bones, to_joints, opposites, legs = _anatomy(layout)
     scales = rng.uniform(0.87, 1.13, count)[np.minimum(np.arange(count), opposites)]

@@ -148,11 +148,11 @@ def test_a_run_of_trimmed_clips_finds_a_fall_and_nothing_in_standing(run):
 def test_memory_stays_flat_as_people_come_and_go(recognizer, recording):
     stream, sizes = recognizer.stream(), []
     tracemalloc.start()
-    for frame in range(3000):
+    for frame in range(1200):
         stream.push({"bodies": [{"id": body, "joints": recording[0][0, 0]} for body in ("stays", frame // 50)]})
-        sizes += [tracemalloc.get_traced_memory()[0]] if frame in (999, 2999) else []
+        sizes += [tracemalloc.get_traced_memory()[0]] if frame in (399, 1199) else []
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 50_000
+    assert sizes[1] - sizes[0] < 20_000
 
 
 def test_a_label_that_wavers_gives_one_event():

@@ -82,7 +82,6 @@ def test_random_frames_cover_each_tenth_and_nothing_else(length):
 
 
 @pytest.mark.parametrize(("shape", "remedy"), [((30, 20, 3), "layout"), ((30, 2, 25, 3), "main actor")])
-@pytest.mark.usefixtures("without_annotation_checks")
 def test_a_clip_of_the_wrong_shape_is_refused(shape, remedy):
     with pytest.raises(SkeljaxError, match=remedy):
         paper_features(np.zeros(shape), 30)

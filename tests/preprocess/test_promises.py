@@ -110,7 +110,6 @@ def misshapen(function, name, value):
 
 
 @every_function
-@pytest.mark.usefixtures("without_annotation_checks")
 def test_a_wrong_shape_is_refused(function):
     arguments = arguments_of(function, CLIPS[0], np.int32(LENGTH))
     for name, value in arguments.items():
@@ -120,7 +119,6 @@ def test_a_wrong_shape_is_refused(function):
 
 
 @pytest.mark.parametrize("length", [0, FRAMES + 1, 0.5])
-@pytest.mark.usefixtures("without_annotation_checks")
 def test_a_length_that_the_clip_cannot_have_is_refused(length):
     for function in FUNCTIONS:
         if "length" in inspect.signature(function).parameters:

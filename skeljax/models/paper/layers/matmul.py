@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 
-def matmul(a: Float[Array, "*batch m k"], b: Float[Array, "*batch k n"], precision: str) -> Float[Array, "*batch m n"]:
+def matmul(a: Float[Array, "*batch m k"], b: Float[Array, "*#batch k n"], precision: str) -> Float[Array, "*batch m n"]:
     """`a @ b` with the factors rounded to the type `precision`, and the sums and the result in float32."""
     return jnp.matmul(a.astype(precision), b.astype(precision), preferred_element_type=jnp.float32)
 

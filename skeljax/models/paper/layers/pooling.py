@@ -28,7 +28,7 @@ def pool(corners: Float[Array, "corners tiles images channels"]) -> Float[Array,
 def unpool(
     pooled: Float[Array, "tiles images channels"],
     grad: Float[Array, "tiles images channels"],
-    collect: Float[np.ndarray, "corners terms tiles"],
+    collect: Float[np.ndarray, "corners terms #tiles"],
 ) -> tuple[Float[Array, "terms tiles images channels"], Float[Array, " channels"]]:
     """The gradients of the terms and of the bias, where `pooled` is `pool(collect @ terms + bias)`."""
     bits = pooled.view(jnp.uint32)
