@@ -54,21 +54,26 @@ def lean(clip: ClipArrays, layout: Layout) -> Measures:
 
 
 def rhythm(clip: ClipArrays, layout: Layout) -> Measures:
-    """Each joint's speed in nine bands from 0.7 to 11 Hz, left and right together, as logarithms. The unit is a fifth.
+    """The strongest swing in each of nine bands from 0.7 to 11 Hz, as a logarithm of speed. The unit is a fifth.
 
-    Only the frames that lie closest together are read, which `Dataset.sample(..., closely=True)` sees to.
+    It is given for each joint, and for the stronger of each left and right pair. Only the frames that lie closest
+    together are read, which `Dataset.sample(..., closely=True)` sees to.
     """
-    body, steps = clip.joints[:, 0] / body_size(clip.joints, layout, clip.length), clip.times[1:] - clip.times[:-1]
+    body, steps = clip.joints[:, 0] / body_size(clip.joints, layout, clip.length), jnp.diff(clip.times)
     shortest = jnp.where(steps > 0, steps, 1).min()
     close = jnp.where((steps > 0) & (steps < 2.4 * shortest), 1.0, 0.0)
-    window = close * jnp.sin(np.pi * jnp.cumsum(close) / (close.sum() + 1)) ** 2
+    moves = body[1:] - body[:-1]
+    sizes = norm(moves, 1e-4)[..., 0]
+    usual = jnp.exp(close @ jnp.log(sizes) / (close.sum() + 1e-6))[None]
+    moves *= (usual / jnp.sqrt(sizes**2 + usual**2))[..., None]  # or one jerk would drown a lasting tremor
+    window = close * jnp.sin(np.pi * jnp.cumsum(close) / (close.sum() + 1))
     phases = 2 * np.pi * _HERTZ[:, None] * (clip.times[1:] - clip.times[0])[None]
-    waves = jnp.concatenate([jnp.cos(phases), jnp.sin(phases)]) * window[None]
-    parts = (waves @ (body[1:] - body[:-1]).reshape(len(steps), -1)).reshape(2, len(_HERTZ), -1, 3)
-    power = dot(parts, parts).sum((0, 3)) * (_HERTZ * shortest < 0.49)[:, None] / (jnp.sum(window**2 * steps) + 1e-6)
-    both_sides = np.eye(len(layout.joints), dtype=np.float32)
-    both_sides = np.maximum(both_sides, both_sides[anatomy.opposites(layout)])[:, anatomy.one_side(layout)]
-    return 0.5 * jnp.log(_BANDS @ power @ both_sides + 0.05**2).ravel() / 0.2
+    waves = jnp.concatenate([jnp.cos(phases), jnp.sin(phases)]) * window[None] / (window @ steps + 1e-6)
+    parts = (waves @ moves.reshape(len(steps), -1)).reshape(2, len(_HERTZ), -1, 3)
+    power = dot(parts, parts).sum((0, 3)) * (_HERTZ * shortest < 0.49)[:, None]
+    peaks = (_BANDS[:, :, None] * power[None]).max(1)
+    either = [jnp.maximum(peaks[:, left], peaks[:, right])[:, None] for left, right in anatomy.pairs(layout)]
+    return 0.5 * jnp.log(jnp.concatenate([peaks, *either], 1) + 0.005**2).ravel() / 0.2
 
 
 CUES: dict[str, Callable[[ClipArrays, Layout], Measures]] = {

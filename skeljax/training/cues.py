@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist, squareform
 
 from skeljax import devices
 from skeljax.data.activity import trimmed
@@ -17,16 +18,31 @@ from skeljax.models.cues import CUES, FRAMES, Cues, measure
 from skeljax.preprocess import anatomy
 
 LEAST_CLIPS, MOST_CLIPS = 3, 48  # of each class, to judge by
-ALIKE = 0.15  # two classes look alike if this share of their clips lie nearer to a clip of the other
+ALIKE = 0.08  # two classes look alike if their rough forms mislead for this share of their clips
 LEAST_GAP = 1.5  # between two classes' means, in standard deviations
 BEYOND_CHANCE = 4  # and in standard errors
 WORTH = 0.75  # the least product of that gap and that share: the less alike two classes look, the clearer a cue must be
-RHYTHM_DISCOUNT = 0.5  # it has a hundred measures, so chance favours it; and it needs a high frame rate
+FOLDS = 7
+SEVERAL = 3  # pairs of classes
+# Rhythm has hundreds of measures, so chance favours it, and it needs a high frame rate. So it is the last resort.
+RHYTHM_DISCOUNT = (0.25, 0.35), (0.4, 0.85)  # two confusions, and what its gaps count for at each
+CLEAR_GAP = 3  # where another cue has this, rhythm is not tried
 
 _log = logging.getLogger(__name__)
 
 Labels = Int[np.ndarray, " clips"]
 Table = Float[np.ndarray, "clips measures"]
+Gaps = dict[str, Float[np.ndarray, " _measures"]]  # by cue: between two classes' means, in standard deviations
+
+
+class Pair(NamedTuple):
+    """Two classes that look alike."""
+
+    first: int
+    second: int
+    confusion: float
+    gaps: Gaps
+    error: float  # the standard error of a gap
 
 
 class Need(NamedTuple):
@@ -42,12 +58,15 @@ def fit_cues(dataset: Dataset, classes: Sequence[str]) -> Cues | None:
     """The discriminant for those of the training clips' classes that need one, or None if none does."""
     dataset = trimmed(_some_of_each(dataset, classes), bodies=1)
     labels = encode_labels(dataset, classes)
-    confusions = _confusions(dataset, labels, len(classes)) if len(dataset) else np.zeros((0, 0))
-    alike = np.argwhere(np.triu(confusions >= ALIKE, 1)).tolist()
+    if len(set(labels)) < 2:
+        return None
+    forms, subjects = _forms(dataset), dataset.column("subject")
+    closest = np.argwhere(np.triu(_closest(forms, labels, len(classes)), 1)).tolist()
+    alike = [(a, b, share) for a, b in closest if (share := _confusion(forms, labels, subjects, a, b)) >= ALIKE]
     if not alike:
         return None
     tables = _measured(dataset)
-    needs = [need for a, b in alike if (need := _need(tables, labels, a, b, confusions[a, b]))]
+    needs = _needs([_compared(tables, labels, *pair) for pair in alike])
     if not needs:
         return None
     for cue in dict.fromkeys(need.cue for need in needs):
@@ -64,21 +83,38 @@ def _some_of_each(dataset: Dataset, classes: Sequence[str]) -> Dataset:
     return dataset.subset([clip for clips in members if len(clips) >= LEAST_CLIPS for clip in clips])
 
 
-def _confusions(dataset: Dataset, labels: Labels, classes: int) -> Float[np.ndarray, "classes classes"]:
-    """For two classes, the share of their clips whose nearest form, among other people's, is of the other class."""
-    forms = _forms(dataset)
-    squares = (forms**2).sum(1)
-    distances, subjects = squares[:, None] + squares - 2 * forms @ forms.T, dataset.column("subject")
-    people = np.unique(subjects, return_inverse=True)[1]
-    same = (people[:, None] == people) & (subjects != "") & (people.max() > 0)
-    distances += (distances.max() + 1) * (same + np.eye(len(labels), dtype=np.float32) * 2)
-    nearest = np.stack([distances[:, labels == label].min(1, initial=np.inf) for label in range(classes)], 1)
-    wrong, shares = nearest <= nearest[np.arange(len(labels)), labels, None], np.zeros((classes, classes))
-    np.add.at(shares, labels, wrong / np.bincount(labels)[labels, None])
-    return (shares + shares.T) / 2
+def _confusion(forms: Table, labels: Labels, subjects: np.ndarray, first: int, second: int) -> float:
+    """The share of two classes' clips that ridge regression on other people's forms gets wrong."""
+    chosen = np.isin(labels, (first, second))
+    forms, is_second, folds = (
+        forms[chosen],
+        labels[chosen] == second,
+        np.unique(subjects[chosen], return_inverse=True)[1],
+    )
+    folds, wrong = (folds if folds.any() else np.arange(len(folds))) % FOLDS, 0
+    for fold in np.unique(folds):
+        known = folds != fold
+        centred = forms - forms[known].mean(0)
+        kernel = centred @ centred[known].T
+        ridge = (0.1 * kernel[known].diagonal().mean() + 1e-9) * np.eye(known.sum())
+        scores = kernel[~known] @ np.linalg.solve(kernel[known] + ridge, is_second[known] - is_second[known].mean())
+        wrong += np.sum((scores > 0) != is_second[~known])
+    return wrong / len(folds)
 
 
-def _forms(dataset: Dataset) -> Float[np.ndarray, "clips values"]:
+def _closest(forms: Table, labels: Labels, classes: int) -> Bool[np.ndarray, "classes classes"]:
+    """The pairs whose mean forms differ by chance alone, or are about the nearest. This keeps groups small."""
+    present, closest = np.unique(labels), np.zeros((classes, classes), bool)
+    members = [forms[labels == label] for label in present]
+    squares = squareform(pdist([rows.mean(0) for rows in members], "sqeuclidean")) + np.diag([np.inf] * len(present))
+    by_chance, least = np.array([rows.var(0, ddof=1).sum() / len(rows) for rows in members]), squares.min(1)
+    closest[np.ix_(present, present)] = squares <= np.maximum(
+        by_chance[:, None] + by_chance, 1.5 * np.minimum(least[:, None], least)
+    )
+    return closest
+
+
+def _forms(dataset: Dataset) -> Table:
     """A rough likeness of what the streams show: the mean pose, the movement about it, and how much there is."""
     layout, clips = dataset.layout, dataset.sample(np.arange(len(dataset)), 32, 1)
     frames = np.arange(32) * clips.length[:, None] // 32
@@ -104,18 +140,35 @@ def _measured(dataset: Dataset) -> dict[str, Table]:
     return {cue: table.astype(float) for cue, table in zip(CUES, tables, strict=True)}
 
 
-def _need(tables: dict[str, Table], labels: Labels, first: int, second: int, confusion: float) -> Need | None:
-    """The cue that parts two classes best, if it does so clearly enough."""
+def _compared(tables: dict[str, Table], labels: Labels, first: int, second: int, confusion: float) -> Pair:
     gaps = {}
     for cue, table in tables.items():
         ones, others = table[labels == first], table[labels == second]
         spread = np.sqrt((ones.var(0, ddof=1) + others.var(0, ddof=1)) / 2 + 1)
-        gaps[cue] = np.abs(ones.mean(0) - others.mean(0)) / spread * (RHYTHM_DISCOUNT if cue == "rhythm" else 1)
+        gaps[cue] = np.abs(ones.mean(0) - others.mean(0)) / spread
+    others_suffice = max(gap.max() for cue, gap in gaps.items() if cue != "rhythm") >= CLEAR_GAP
+    gaps["rhythm"] *= 0 if others_suffice else np.interp(confusion, *RHYTHM_DISCOUNT)
+    return Pair(first, second, confusion, gaps, np.sqrt(1 / np.sum(labels == first) + 1 / np.sum(labels == second)))
+
+
+def _needs(pairs: list[Pair]) -> list[Need]:
+    """The clear cases, and then the fainter ones in measures that several clear cases have singled out."""
+    clear = [_need(pair, pair.gaps, strictness=1) for pair in pairs]
+    common = {cue: sum(need.measures for need in clear if need and need.cue == cue) >= SEVERAL for cue in CUES}
+    needs = (
+        need or _need(pair, {cue: pair.gaps[cue] * common[cue] for cue in CUES}, strictness=0.5)
+        for pair, need in zip(pairs, clear, strict=True)
+    )
+    return [need for need in needs if need]
+
+
+def _need(pair: Pair, gaps: Gaps, strictness: float) -> Need | None:
+    """The cue that parts two classes best, if it does so clearly enough, with up to four of its measures."""
     cue = max(gaps, key=lambda cue: gaps[cue].max())
-    gap, error = gaps[cue].max(), np.sqrt(1 / np.sum(labels == first) + 1 / np.sum(labels == second))
-    if gap < max(LEAST_GAP, BEYOND_CHANCE * error, WORTH / confusion):
+    gap = gaps[cue].max()
+    if gap < strictness * max(LEAST_GAP, BEYOND_CHANCE * pair.error, WORTH / pair.confusion):
         return None
-    return Need(first, second, cue, gaps[cue] >= max(0.6 * gap, np.sort(gaps[cue])[-4:][0]))
+    return Need(pair.first, pair.second, cue, gaps[cue] >= max(0.6 * gap, np.sort(gaps[cue])[-4:][0]))
 
 
 def _discriminant(cues: Cues, tables: dict[str, Table], labels: Labels, needs: list[Need]) -> Cues:
