@@ -14,7 +14,7 @@ from skeljax.skeleton import Clip
 
 THRESHOLDS = np.arange(30, 100, 5) / 100  # that are tried, and drawn
 USUAL_THRESHOLD = 0.8
-_PULL = 10  # a threshold leaves the usual one by 0.1 only to save more than a tenth of this many errors
+_PULL = 25  # errors: to move a threshold by 0.1, a tenth of so many must be saved
 _OF_A_CLASS = ("true", "found", "matched", "missed", "false_alarms", "false_alarms_per_hour", "median_delay", "f1")
 
 Detect = Callable[[Clip, float | None], list[Event]]  # a recording and a threshold, or None for the run's own
@@ -82,12 +82,20 @@ def score_detection(trials: Sequence[Trial]) -> dict[str, Any]:
     return {"detection": _scores(trials) | further}
 
 
-def fit_thresholds(trials: Sequence[Trial], classes: Sequence[str]) -> list[float]:
-    """For each class, the threshold with the fewest misses and false alarms. Few trials leave it near the usual one."""
+def fit_thresholds(trained_on: Sequence[Trial], held_out: Sequence[Trial], classes: Sequence[str]) -> list[float]:
+    """For each class, the threshold with the fewest misses and false alarms. Few trials leave it near the usual one.
+
+    A detector is sure of what it was trained on, so there a high threshold seems to cost nothing. Only the
+    `held_out` trials can therefore speak for one above the usual.
+    """
+
+    def errors(trials: Sequence[Trial], label: str, threshold: float) -> int:
+        scores = _scores(trials, label, threshold)
+        return scores["missed"] + scores["false_alarms"]
 
     def cost(label: str, threshold: float) -> float:
-        scores = _scores(trials, label, threshold)
-        return scores["missed"] + scores["false_alarms"] + _PULL * abs(threshold - USUAL_THRESHOLD)
+        found = errors(trained_on, label, min(threshold, USUAL_THRESHOLD)) + errors(held_out, label, threshold)
+        return found + _PULL * abs(threshold - USUAL_THRESHOLD)
 
     return [float(THRESHOLDS[np.argmin([cost(label, threshold) for threshold in THRESHOLDS])]) for label in classes]
 

@@ -37,8 +37,8 @@ def train_detector(
     detector, curves = fit(card.detector.initialize(options.seed), stage, feed, None, seed=options.seed, folder=folder)
 
     recognizer, sides = Recognizer(card, classifier, detector), (split.train, split.validation)
-    trials = [trial for side in sides for trial in try_detector(recognizer, split.dataset, side, _FITTING_SECONDS)]
-    detection = dataclasses.replace(detection, thresholds=fit_thresholds(trials, classes))
+    trained_on, held_out = (try_detector(recognizer, split.dataset, side, _FITTING_SECONDS) for side in sides)
+    detection = dataclasses.replace(detection, thresholds=fit_thresholds(trained_on, held_out, classes))
     return dataclasses.replace(card, detection=detection), detector, {folder.name: curves_by_side(curves)}
 
 

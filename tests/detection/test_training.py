@@ -125,7 +125,8 @@ def test_a_threshold_moves_only_where_that_saves_errors():
     true = [(10 * i, 10 * i + 1, label) for i, label in enumerate("ab" * 10)]
     hits = [event(start, label, 0.52 if label == "a" else 0.99) for start, _, label in true]
     trial = Trial("r", 3600, true, hits[1::2], hits + [event(10 * i + 5, "b", 0.83) for i in range(5)])
-    assert fit_thresholds([trial], "abc") == [0.5, 0.85, USUAL_THRESHOLD]
+    assert fit_thresholds([], [trial], "abc") == [0.5, 0.85, USUAL_THRESHOLD]
+    assert fit_thresholds([trial], [], "abc") == [0.5, USUAL_THRESHOLD, USUAL_THRESHOLD]
     scores = score_detection([trial])["detection"]
     assert (scores["by_class"]["a"]["missed"], scores["by_class"]["b"]["median_delay"]) == (10, 2)
     assert {(point["recall"], point["false_alarms_per_hour"]) for point in scores["curve"]} == {
