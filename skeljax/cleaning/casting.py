@@ -15,6 +15,7 @@ MOVING = 0.03  # someone moves if any joint strays this far from its mean place
 CROSSING = 0.3  # someone who covers this much ground, and stays upright, is crossing the scene
 BRIEF = 0.6  # of the time for which another person is seen
 NEAR = 0.9  # two people who never come closer than this are not acting together
+MEETING = 0.6  # one has come to the other, or is leaving them, if they are this close at the start or the end
 APPROACH = 0.15  # by which two people's distance changes when one comes to the other, or leaves
 FACING = 0.5  # the cosine of the angle within which one person faces another
 _GROUND = np.array([1, 0, 1], np.float32)
@@ -29,6 +30,8 @@ class _Traits(NamedTuple):
     moves: Any
     upright: Any  # its height changes little
     crosses: Any
+    depth: Any  # its mean distance from the camera
+    ground: Any  # the variance of its place on the ground
 
 
 def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp: Any = np) -> tuple[Any, Any]:
@@ -58,13 +61,15 @@ def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp
     slots, together = xp.arange(joints.shape[1]), weights[:, :, None] * weights[:, None]
     if is_whole_body(layout):
         offsets = centres[:, None] - centres[:, :, None]  # from each body to each other
-        near = together * (_squared(offsets) < (NEAR * xp.maximum(traits.size[:, None], traits.size[None])) ** 2)
-        meets = _at_either_end(near, together, xp)
-        passes = _passers_by(traits, meets)
-        engaged = meets & traits.upright[:, None] & _distance_changes(offsets, together, traits.size, xp)
+        apart = _squared(offsets) / xp.maximum(xp.maximum(traits.size[:, None], traits.size[None]) ** 2, 1e-20)
+        near = together * (apart < NEAR**2)
+        meets = _at_either_end(together * (apart < MEETING**2), together, xp)
+        engaged = traits.upright[:, None] & _distance_changes(offsets, together, traits.size, xp)
+        engaged &= _at_either_end(near, together, xp)
         if layout.dimensions == 3:  # a flat image does not show where someone looks
             looks = 4 * (together * faces(joints[:, :, None], offsets, layout, xp)).sum(0) > together.sum(0)
-            engaged = looks.T & (looks | engaged)
+            engaged, meets = looks.T & (looks | engaged), meets | (looks & looks.T & (near.sum(0) > 0))
+        passes = _passers_by(traits, meets)
         takes_part = (near.sum(0) > 0) & (traits.moves[None] | engaged) & ~passes[None]
     else:
         passes, takes_part = traits.frames < 0, together.sum(0) > 0
@@ -93,20 +98,23 @@ def _traits(by_joint: Any, centres: Any, weights: Any, xp: Any) -> _Traits:
     along, up = of_centre[:, 0] + of_centre[:, 2], of_centre[:, 1]
     upright = up < xp.maximum(along / 4, (2 * MOVING * size) ** 2)
     crosses = upright & (12 * along > (CROSSING * size) ** 2)  # a steady walk of length L has the variance L^2 / 12
+    depth = (centres[..., 2] * weights).sum(0) / xp.maximum(frames, 1)
     moves = of_joints.max(0) > (MOVING * size) ** 2
-    return _Traits(frames, size, frames * xp.maximum(of_joints.mean(0), 0), moves, upright, crosses)
+    return _Traits(frames, size, frames * xp.maximum(of_joints.mean(0), 0), moves, upright, crosses, depth, along)
 
 
 def _passers_by(traits: _Traits, meets: Any) -> Any:
     """Who is only briefly there, or crosses behind someone who stays and acts. In each table they are the rows."""
     crosses, other_moves = traits.crosses[:, None], traits.moves[None]
     brief = (traits.frames[:, None] < BRIEF * traits.frames[None]) & traits.upright[:, None] & (crosses | other_moves)
-    behind = crosses & other_moves & ~traits.crosses[None] & ~meets
+    stays = ~traits.crosses[None] | (4 * traits.ground[None] < traits.ground[:, None])  # or goes under half as far
+    further_back = traits.depth[:, None] > traits.depth[None] + traits.size[None] / 2  # decides if both walk alike
+    behind = crosses & other_moves & (stays | (further_back & ~stays.T)) & ~meets
     return (brief | behind).any(1)
 
 
 def _at_either_end(near: Any, together: Any, xp: Any) -> Any:
-    """Which pairs are near in the first or the last frame that has both: one has come to the other, or leaves them."""
+    """Which pairs are `near` in the first or the last frame that has both."""
     count = xp.cumsum(together, axis=0)
     return (near * ((count == 1) | (count == together.sum(0)[None]))).sum(0) > 0
 

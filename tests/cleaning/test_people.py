@@ -141,6 +141,13 @@ def test_someone_who_passes_or_stands_by_stays_as_a_bystander(actor, other):
     assert dataset[0].roles == clip.roles
 
 
+def test_of_two_who_walk_the_one_in_the_background_is_passing_by():
+    strolling = WAVE + np.linspace((-0.7, 0, 0), (0.7, 0, 0), len(WAVE), dtype=np.float32)[:, None, None]
+    clip = cleaned(walker(len(WAVE), -1, 1, 1.5), strolling)
+    assert clip.roles == ("actor", "bystander")
+    assert_array_equal(clip.joints[:, :1], strolling)
+
+
 def test_a_partner_who_only_stands_face_to_face_is_one():
     pair = perform(58, 1)
     assert cleaned(pair[:, :1], np.repeat(pair[:1, 1:], len(pair), 0)).roles == ("actor", "partner")
