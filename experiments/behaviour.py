@@ -143,7 +143,7 @@ def cameras() -> None:
 def schedule() -> None:
     """On people held out of SHREC's training side."""
     training, held = _new_people(public_split("shrec-28").train)
-    rows = ([n, accuracy(models(f"epochs-{n}", training, held, epochs=n), held)] for n in (10, 30, 70, 200))
+    rows = ([n, accuracy(models(f"epochs-{n}", training, held, epochs=n), held)] for n in (10, 30, 120))
     print_table(["Epochs", "SHREC, 28 gestures"], rows)
 
 

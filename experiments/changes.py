@@ -63,10 +63,10 @@ def trembling(hertz: float) -> Change:
 
 
 def _standing(pose: np.ndarray, frames: int, fps: float, rng: np.random.Generator) -> np.ndarray:
-    """Synthetic: a pose that sways by up to 2 cm at the head, with 3 mm of jitter."""
+    """Synthetic: a pose that sways by 1.3% of its height, which is 2 cm at a person's head, with 3 mm of jitter."""
     phases = 2 * np.pi * rng.uniform(0.1, 0.4, 3) * np.arange(frames)[:, None, None, None] / fps
-    heights = (pose[..., 1:2] - pose[..., 1].min()) / np.ptp(pose[..., 1])
-    return pose + 0.02 * np.sin(phases) * [1, 0, 1] * heights + rng.normal(0, 0.003, (frames, *pose.shape))
+    heights = pose[..., 1:2] - pose[..., 1].min()
+    return pose + 0.013 * np.sin(phases) * [1, 0, 1] * heights + rng.normal(0, 0.003, (frames, *pose.shape))
 
 
 def still(clip: Clip, rng: np.random.Generator) -> Clip:

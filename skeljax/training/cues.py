@@ -22,8 +22,8 @@ ALIKE = 0.08  # two classes look alike if their rough forms mislead for this sha
 LEAST_GAP = 1.5  # between two classes' means, in standard deviations
 BEYOND_CHANCE = 4  # and in standard errors
 WORTH = 0.75  # the least product of that gap and that share: the less alike two classes look, the clearer a cue must be
-FOLDS = 7
-SEVERAL = 3  # pairs of classes
+FOLDS = 7  # the most groups of people that are held out in turn
+SEVERAL = 3  # a measure that parts so many pairs clearly is believed sooner for the others
 # Rhythm has hundreds of measures, so chance favours it, and it needs a high frame rate. So it is the last resort.
 RHYTHM_DISCOUNT = (0.25, 0.35), (0.4, 0.85)  # two confusions, and what its gaps count for at each
 CLEAR_GAP = 3  # where another cue has this, rhythm is not tried
@@ -69,11 +69,11 @@ def fit_cues(dataset: Dataset, classes: Sequence[str]) -> Cues | None:
     needs = _needs([_compared(tables, labels, *pair) for pair in alike])
     if not needs:
         return None
-    for cue in dict.fromkeys(need.cue for need in needs):
+    names = [cue for cue in CUES if cue in {need.cue for need in needs}]
+    for cue in names:
         pairs = [f"{classes[need.first]!r} from {classes[need.second]!r}" for need in needs if need.cue == cue]
         more = f", and {len(pairs) - 3} more pairs" if len(pairs) > 3 else ""
         _log.info("%s is used to tell %s%s.", cue.capitalize(), ", ".join(pairs[:3]), more)
-    names = [cue for cue in CUES if cue in {need.cue for need in needs}]
     return _discriminant(Cues(dataset.layout, len(classes), names), tables, labels, needs)
 
 
@@ -86,12 +86,9 @@ def _some_of_each(dataset: Dataset, classes: Sequence[str]) -> Dataset:
 def _confusion(forms: Table, labels: Labels, subjects: np.ndarray, first: int, second: int) -> float:
     """The share of two classes' clips that ridge regression on other people's forms gets wrong."""
     chosen = np.isin(labels, (first, second))
-    forms, is_second, folds = (
-        forms[chosen],
-        labels[chosen] == second,
-        np.unique(subjects[chosen], return_inverse=True)[1],
-    )
-    folds, wrong = (folds if folds.any() else np.arange(len(folds))) % FOLDS, 0
+    forms, is_second = forms[chosen], labels[chosen] == second
+    people = np.unique(subjects[chosen], return_inverse=True)[1]
+    folds, wrong = (people if people.any() else np.arange(len(people))) % FOLDS, 0
     for fold in np.unique(folds):
         known = folds != fold
         centred = forms - forms[known].mean(0)

@@ -12,6 +12,7 @@ from skeljax.detection.settings import describe_actions
 from skeljax.detection.truth import has_long_recordings
 from skeljax.formats.options import ReadOptions
 from skeljax.inference.recognizer import Recognizer
+from skeljax.models.architecture import Architecture
 from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
@@ -42,12 +43,7 @@ class Fitted(NamedTuple):
 def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str = "") -> Fitted:
     """Nothing here looks at the split's test side."""
     classes, stages, seed = job.split.classes, job.recipe.stages, job.options.seed
-    architecture, start = job.architecture, nnx.clone(start)
-    if isinstance(start, MultiStream) and job.options.recipe != "paper":
-        start.set_cues(cues := fit_cues(split.train, classes))
-        architecture = dataclasses.replace(
-            architecture, options=architecture.options | {"cues": cues.names if cues else ()}
-        )
+    architecture, start = _with_cues(job, start, split)
     network, history = train_stages(start, stages, split.train, split.validation, classes, seed, folder, prefix)
     detection, upright = describe_actions(split.train, classes), is_upright(split.train)
     card = ModelCard(architecture, classes, *_reading(job), 1.0, detection, job.window_seconds, upright)
@@ -55,6 +51,16 @@ def fit_split(job: Job, start: Network, split: Split, folder: Path, prefix: str 
         return Fitted(card, network, None, history)
     card, detector, curves = train_detector(card, network, split, job.options, folder / f"{prefix}detector")
     return Fitted(card, network, detector, history | curves)
+
+
+def _with_cues(job: Job, start: Network, split: Split) -> tuple[Architecture, Network]:
+    """The default model with the cues that this split's training clips need. Other models have none."""
+    if not isinstance(start, MultiStream) or job.options.recipe == "paper":
+        return job.architecture, start
+    network, cues = nnx.clone(start), fit_cues(split.train, job.split.classes)
+    network.set_cues(cues)
+    options = job.architecture.options | {"cues": cues.names if cues else ()}
+    return dataclasses.replace(job.architecture, options=options), network
 
 
 def _reading(job: Job) -> tuple[Layout, ReadOptions]:
