@@ -55,9 +55,7 @@ def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp
     [1, -1]
     """
     weights = present.astype(np.float32)
-    by_joint = xp.transpose(joints, (2, 0, 1, 3)) + np.float32(0)  # a copy in this order is far faster to reduce
-    centres = by_joint.mean(0)
-    traits = _traits(by_joint, centres, weights, xp)
+    traits, centres = _traits(joints, weights, xp)
     slots, together = xp.arange(joints.shape[1]), weights[:, :, None] * weights[:, None]
     if is_whole_body(layout):
         offsets = centres[:, None] - centres[:, :, None]  # from each body to each other
@@ -84,23 +82,28 @@ def strays(values: Any, weights: Any, xp: Any = np) -> Any:
     """The mean square distance of points from their own mean place, without their jitter.
 
     It is the covariance of each frame with the next, out of which independent noise cancels. `values` is
-    (..., frames, bodies, 3), `weights` (frames, bodies) is 0 for a frame to ignore, and the result is (..., bodies, 3).
+    (frames, bodies, values), `weights` (frames, bodies) is 0 for a frame to ignore, and the result is (bodies, values).
     """
     weights, frames = weights[..., None], xp.maximum(weights.sum(0), 1)[..., None]
-    offsets = (values - (values * weights).sum(-3, keepdims=True) / frames) * weights
-    return (offsets[..., 1:, :, :] * offsets[..., :-1, :, :]).sum(-3) / frames
+    offsets = (values - (values * weights).sum(0, keepdims=True) / frames[None]) * weights
+    return (offsets[1:] * offsets[:-1]).sum(0) / frames
 
 
-def _traits(by_joint: Any, centres: Any, weights: Any, xp: Any) -> _Traits:
-    frames = weights.sum(0)
-    size = (xp.sqrt(_squared(by_joint.max(0) - by_joint.min(0))) * weights).sum(0) / xp.maximum(frames, 1)
-    of_joints, of_centre = strays(by_joint, weights, xp).sum(-1), strays(centres, weights, xp)
+def _traits(joints: Any, weights: Any, xp: Any) -> tuple[_Traits, Any]:
+    """Each body's traits, and its centre in each frame."""
+    frames, (length, bodies, count, _) = weights.sum(0), joints.shape
+    by_joint = xp.transpose(joints, (2, 0, 1, 3)).reshape(count, length * bodies * 3)  # far faster to reduce
+    centres, spans = (each.reshape(length, bodies, 3) for each in (by_joint.mean(0), by_joint.max(0) - by_joint.min(0)))
+    size = (xp.sqrt(_squared(spans)) * weights).sum(0) / xp.maximum(frames, 1)
+    of_joints = strays(joints.reshape(length, bodies, count * 3), weights, xp).reshape(bodies, count, 3).sum(-1)
+    of_centre = strays(centres, weights, xp)
     along, up = of_centre[:, 0] + of_centre[:, 2], of_centre[:, 1]
     upright = up < xp.maximum(along / 4, (2 * MOVING * size) ** 2)
     crosses = upright & (12 * along > (CROSSING * size) ** 2)  # a steady walk of length L has the variance L^2 / 12
     depth = (centres[..., 2] * weights).sum(0) / xp.maximum(frames, 1)
-    moves = of_joints.max(0) > (MOVING * size) ** 2
-    return _Traits(frames, size, frames * xp.maximum(of_joints.mean(0), 0), moves, upright, crosses, depth, along)
+    moves = of_joints.max(1) > (MOVING * size) ** 2
+    activity = frames * xp.maximum(of_joints.mean(1), 0)
+    return _Traits(frames, size, activity, moves, upright, crosses, depth, along), centres
 
 
 def _passers_by(traits: _Traits, meets: Any) -> Any:

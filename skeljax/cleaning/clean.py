@@ -11,7 +11,7 @@ from skeljax.cleaning.measures import pose_distance
 from skeljax.cleaning.mending import carry, interpolate, longest_step, mend, sure_joints
 from skeljax.cleaning.pacing import frame_places
 from skeljax.cleaning.phantoms import real_people
-from skeljax.cleaning.tracking import NOBODY, Tracker
+from skeljax.cleaning.tracking import NOBODY, Tracker, is_plainly_one_person
 from skeljax.errors import SkeljaxError
 from skeljax.limits import check_shape
 from skeljax.skeleton import Clip
@@ -45,11 +45,12 @@ class Scene:
 
     def cast(self, frames: slice = slice(None), actor: int | None = None) -> tuple[int, int]:
         """The bodies of the actor and of the partner, or -1, in these frames. `actor` is given where it is known."""
-        there = np.flatnonzero(self.present[frames].any(0))
+        there = np.flatnonzero(self.present[frames].any(0)) if self.present.shape[1] > 1 else np.zeros(1, int)
         if len(there) == 1:
             return int(there[0]), NOBODY
         given = None if actor is None else there.tolist().index(actor)
-        first, second = cast(self.joints[frames, there], self.present[frames, there], self.recording.layout, given)
+        some = slice(None) if len(there) == self.present.shape[1] else there
+        first, second = cast(self.joints[frames, some], self.present[frames, some], self.recording.layout, given)
         # Two people between whom one skeleton hops were never seen to act together.
         together = second >= 0 and self.confidence[frames, there[[first, second]]].max(2).min(1).any()
         return int(there[first]), int(there[second]) if together else NOBODY
@@ -88,6 +89,9 @@ def follow_and_mend(recording: Recording) -> Scene:
     """The scene that a recording shows. One with no person in it is refused."""
     joints, confidence = sure_joints(recording)
     places, fps = frame_places(recording)
+    if recording.times is None and is_plainly_one_person(joints, recording.ids):  # most files, which need nothing
+        everywhere = np.ones(joints.shape[:2], bool)
+        return Scene(recording, joints, confidence, everywhere, fps, places, np.zeros(joints.shape[:2], int))
     people = _people(recording, joints, places / fps, fps)
     places -= np.rint(min(places[person.frames[0]] for person in people))
     length = int(np.rint(max(places[person.frames[-1]] for person in people))) + 1

@@ -187,6 +187,20 @@ class Tracker:
                 self._people[number] = _Person(float(last.times), pose, last.ids[slot], centre, size)
 
 
+def is_plainly_one_person(
+    joints: Float[np.ndarray, "frames slots joints 3"], ids: Shaped[np.ndarray, "frames slots"] | None
+) -> bool:
+    """A quick test that suffices for the tracker to find one whole person in all of some evenly spaced frames.
+
+    No box's centre moves further along an axis than a joint does, and no body is smaller than its widest side.
+    """
+    if joints.shape[1] != 1 or len(joints) < 2 or (ids is not None and (ids != ids[0]).any()):
+        return False
+    by_joint = np.ascontiguousarray(joints[:, 0].transpose(1, 2, 0))
+    step = np.abs(joints[1:] - joints[:-1]).max()  # NaN if a joint is not seen
+    return bool(3**0.5 * step <= JUMP * (by_joint.max(0) - by_joint.min(0)).max(0).min())
+
+
 def _unmistakable(before: _Frames, now: _Frames) -> Bool[np.ndarray, "frames slots"]:
     """Whether each body has an id of its own, or else is not clearly nearer to another slot's pose than to its own."""
     others = [np.roll(np.arange(now.ids.shape[1]), shift) for shift in range(1, now.ids.shape[1])]

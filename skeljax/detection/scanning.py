@@ -31,7 +31,7 @@ class DetectorWatcher:
         detection: What training found of them.
     """
 
-    hop, overrun = HOP, 0.5
+    hop, overrun, most_moments = HOP, 0.5, _MANY
     lookahead, lookback = AHEAD * HOP + 0.5 / FRAME_RATE, (CONTEXT - AHEAD + 1) * HOP
 
     def __init__(
@@ -51,10 +51,6 @@ class DetectorWatcher:
         return Voting(body, history, self.classes, thresholds, self._least_seconds)
 
     def judge(self, history: History, others: Sequence[History], moments: Times) -> Verdicts:
-        parts = (moments[start : start + _MANY] for start in range(0, len(moments), _MANY))
-        return np.concatenate([self._judge_part(history, others, part) for part in parts])
-
-    def _judge_part(self, history: History, others: Sequence[History], moments: Times) -> Verdicts:
         verdicts = self._verdicts([history], self._alone, moments)
         for partner, near in nearest_others(history, others, moments):
             together = self._verdicts([history, partner], self._together, moments)[near]

@@ -165,7 +165,8 @@ class Stream:
         found: list[tuple[float, Event]] = []
         if ready := int(np.isfinite(known).sum()):
             bounds = list(map(Moment, history.frames_at(edges[: ready + 1]).tolist(), edges.tolist()))
-            for index, verdict in enumerate(watcher.judge(history, others, moments[:ready])):
+            parts = np.split(moments[:ready], range(watcher.most_moments, ready, watcher.most_moments))
+            for index, verdict in enumerate(row for part in parts for row in watcher.judge(history, others, part)):
                 now = float(known[index])
                 events = person.segmenter.step(bounds[index], bounds[index + 1], verdict, now)
                 found += [(now, event) for event in events]

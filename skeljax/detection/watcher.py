@@ -17,7 +17,6 @@ from skeljax.skeleton import Layout
 from skeljax.skeleton.mapping import convert
 
 THRESHOLD = 0.55
-_MOMENTS_AT_ONCE = 512
 
 Chances = Float[np.ndarray, "times classes"]
 
@@ -34,7 +33,7 @@ class WindowWatcher:
         temperature: Calibrates the logits.
     """
 
-    hop, overrun = HOP, 0.0
+    hop, overrun, most_moments = HOP, 0.0, 512
 
     def __init__(
         self,
@@ -71,10 +70,6 @@ class WindowWatcher:
         return Hysteresis(body, self.classes, thresholds, self._detection.least_seconds)
 
     def judge(self, history: History, others: Sequence[History], moments: Times) -> Chances:
-        parts = (moments[start : start + _MOMENTS_AT_ONCE] for start in range(0, len(moments), _MOMENTS_AT_ONCE))
-        return np.concatenate([self._judge_part(history, others, part) for part in parts])
-
-    def _judge_part(self, history: History, others: Sequence[History], moments: Times) -> Chances:
         chances = self._chances([history], self._alone, moments)
         for partner, near in nearest_others(history, others, moments):
             together = self._chances([history, partner], self._together, moments[near])

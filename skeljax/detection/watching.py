@@ -38,6 +38,7 @@ class Watcher(Protocol):
     lookback: float  # how far before a moment, and after it, poses are read
     lookahead: float
     overrun: float  # for how long after a person's last frame their moments are still judged
+    most_moments: int  # that `judge` takes at once
     sees_others: bool  # whether a verdict can depend on other people
 
     def warm_up(self) -> None:

@@ -86,12 +86,14 @@ def _skim(
     """The count of bodies in each frame, and their ids, positions and states. Raises if a space is out of place."""
     if len(data) > _SKIM_BYTES:
         raise ValueError
-    data = (data.replace(b"\r", b"") if b"\r" in data else data).rstrip() + b"\n"
+    data = data.replace(b"\r", b"") if b"\r" in data else data
+    if data[-2:-1].isspace() or not data.endswith(b"\n"):  # a copy costs a tenth of the parse
+        data = data.rstrip() + b"\n"
     text = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(text <= ord(" "))  # of each number
-    counts, firsts, at = list[int](), list[int](), 1
+    counts, firsts, at, end_of = list[int](), list[int](), 1, ends.data  # a memoryview gives plain ints, quickly
     for _ in range(int(data[: ends[0]])):
-        counts.append(int(data[ends[at - 1] : ends[at]]))
+        counts.append(int(data[end_of[at - 1] : end_of[at]]))
         if not 0 <= counts[-1] <= MAX_BODIES:
             raise ValueError
         firsts += range(at + 1, at + 1 + counts[-1] * len(_SEPARATORS), len(_SEPARATORS))
@@ -101,7 +103,7 @@ def _skim(
     first = np.array(firsts, np.intp)[:, None]
     if (np.lib.stride_tricks.sliding_window_view(text[ends], len(_SEPARATORS))[firsts] != _SEPARATORS).any():
         raise ValueError
-    ids = np.array([int(data[ends[at - 1] : ends[at]]) for at in firsts], np.int64)
+    ids = np.array([int(data[end_of[at - 1] : end_of[at]]) for at in firsts], np.int64)
     numbers = (first + _POSITIONS).ravel()
     last = ends[first + _STATES] - 1
     if (text[last - 1] != ord(" ")).any():  # a state is one digit

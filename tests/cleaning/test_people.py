@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import skeljax
 from skeljax.cleaning.clean import clean, follow_and_mend
 from skeljax.cleaning.mending import interpolate, longest_step
-from skeljax.cleaning.tracking import Tracker
+from skeljax.cleaning.tracking import Tracker, is_plainly_one_person
 from skeljax.data.synthetic import perform
 from skeljax.detection.history import History
 from skeljax.skeleton.recording import Recording
@@ -87,6 +87,14 @@ def test_a_person_is_held_through_an_absence_and_a_new_id(with_ids):
     clip = cleaned(joints, ids=(np.arange(len(joints)) > 30)[:, None].astype(int) if with_ids else None)
     assert clip.roles == ("actor",) and clip.present.all()
     assert_allclose(clip.joints[33], joints[24] + (joints[43] - joints[24]) * 9 / 19, atol=1e-5)
+
+
+@given(st.integers(0, 2**32))
+def test_the_quick_test_passes_only_what_the_tracker_finds_to_be_one_person(seed):
+    rng = np.random.default_rng(seed)
+    joints = WAVE + np.float32(rng.normal(0, rng.uniform(0, 0.3), (len(WAVE), 1, 1, 3)))
+    assert is_plainly_one_person(WAVE, None)
+    assert not (is_plainly_one_person(joints, None) and Tracker(KINECT).follow(np.arange(len(WAVE)) / 30, joints).any())
 
 
 def test_a_long_gap_is_marked_and_no_batch_holds_a_frame_of_it():
