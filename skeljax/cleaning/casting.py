@@ -16,6 +16,7 @@ CROSSING = 0.3  # someone who covers this much ground, and stays upright, is cro
 BRIEF = 0.6  # of the time for which another person is seen
 NEAR = 0.9  # two people who never come closer than this are not acting together
 MEETING = 0.6  # one has come to the other, or is leaving them, if they are this close at the start or the end
+BEHIND = 0.5  # someone this much further from the camera is in the background
 APPROACH = 0.15  # by which two people's distance changes when one comes to the other, or leaves
 FACING = 0.5  # the cosine of the angle within which one person faces another
 _GROUND = np.array([1, 0, 1], np.float32)
@@ -30,7 +31,7 @@ class _Traits(NamedTuple):
     moves: Any
     upright: Any  # its height changes little
     crosses: Any
-    depth: Any  # its mean distance from the camera
+    depth: Any  # its mean distance from the camera, about in body sizes
     ground: Any  # the variance of its place on the ground
 
 
@@ -54,14 +55,16 @@ def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp
     >>> [int(slot) for slot in cast(scene, np.ones(scene.shape[:2], bool), load_layout("kinect_v2"))]
     [1, -1]
     """
-    weights = present.astype(np.float32)
-    traits, centres = _traits(joints, weights, xp)
+    weights, is_flat = present.astype(np.float32), layout.dimensions == 2 or layout.centred == "z"
+    traits, centres = _traits(joints, weights, is_flat, xp)
     slots, together = xp.arange(joints.shape[1]), weights[:, :, None] * weights[:, None]
     if is_whole_body(layout):
         offsets = centres[:, None] - centres[:, :, None]  # from each body to each other
         apart = _squared(offsets) / xp.maximum(xp.maximum(traits.size[:, None], traits.size[None]) ** 2, 1e-20)
         near = together * (apart < NEAR**2)
         meets = _at_either_end(together * (apart < MEETING**2), together, xp)
+        if is_flat:  # people who overlap in an image may be far apart
+            meets &= xp.abs(traits.depth[:, None] - traits.depth[None]) < BEHIND
         engaged = traits.upright[:, None] & _distance_changes(offsets, together, traits.size, xp)
         engaged &= _at_either_end(near, together, xp)
         if layout.dimensions == 3:  # a flat image does not show where someone looks
@@ -89,7 +92,7 @@ def strays(values: Any, weights: Any, xp: Any = np) -> Any:
     return (offsets[1:] * offsets[:-1]).sum(0) / frames
 
 
-def _traits(joints: Any, weights: Any, xp: Any) -> tuple[_Traits, Any]:
+def _traits(joints: Any, weights: Any, is_flat: bool, xp: Any) -> tuple[_Traits, Any]:
     """Each body's traits, and its centre in each frame."""
     frames, (length, bodies, count, _) = weights.sum(0), joints.shape
     by_joint = xp.transpose(joints, (2, 0, 1, 3)).reshape(count, length * bodies * 3)  # far faster to reduce
@@ -99,8 +102,15 @@ def _traits(joints: Any, weights: Any, xp: Any) -> tuple[_Traits, Any]:
     of_centre = strays(centres, weights, xp)
     along, up = of_centre[:, 0] + of_centre[:, 2], of_centre[:, 1]
     upright = up < xp.maximum(along / 4, (2 * MOVING * size) ** 2)
+    depth = (centres[..., 2] * weights).sum(0) / xp.maximum(frames, 1) / xp.maximum(size.max(), 1e-10)
+    if is_flat:  # someone further away looks smaller, and rises in the image as they go
+        depth = -2 * xp.log(size + 1e-10)
+        upright |= (weights * (spans[..., 1] < 1.5 * spans[..., 0])).sum(0) < frames / 10
+        # Width and height that grow together are a walk towards the camera. Their covariance is from two variances.
+        width, height = (xp.log(spans[..., axis, None] + 1e-10) for axis in (0, 1))
+        growth = (strays(width + height, weights, xp) - strays(width - height, weights, xp))[:, 0] / 4
+        along = along + xp.maximum(growth, 0) * size**2
     crosses = upright & (12 * along > (CROSSING * size) ** 2)  # a steady walk of length L has the variance L^2 / 12
-    depth = (centres[..., 2] * weights).sum(0) / xp.maximum(frames, 1)
     moves = of_joints.max(1) > (MOVING * size) ** 2
     activity = frames * xp.maximum(of_joints.mean(1), 0)
     return _Traits(frames, size, activity, moves, upright, crosses, depth, along), centres
@@ -111,7 +121,7 @@ def _passers_by(traits: _Traits, meets: Any) -> Any:
     crosses, other_moves = traits.crosses[:, None], traits.moves[None]
     brief = (traits.frames[:, None] < BRIEF * traits.frames[None]) & traits.upright[:, None] & (crosses | other_moves)
     stays = ~traits.crosses[None] | (4 * traits.ground[None] < traits.ground[:, None])  # or goes under half as far
-    further_back = traits.depth[:, None] > traits.depth[None] + traits.size[None] / 2  # decides if both walk alike
+    further_back = traits.depth[:, None] > traits.depth[None] + BEHIND  # decides if both walk alike
     behind = crosses & other_moves & (stays | (further_back & ~stays.T)) & ~meets
     return (brief | behind).any(1)
 

@@ -18,6 +18,7 @@ from skeljax.skeleton import Clip
 from skeljax.skeleton.clip import roles_of
 from skeljax.skeleton.recording import Recording
 
+_CAST_FRAMES, _STRETCH = 4096, 128
 _NEIGHBOURING = 1.75  # frames: a position between sightings this close is resampled, and not filled in
 
 
@@ -45,14 +46,21 @@ class Scene:
 
     def cast(self, frames: slice = slice(None), actor: int | None = None) -> tuple[int, int]:
         """The bodies of the actor and of the partner, or -1, in these frames. `actor` is given where it is known."""
-        there = np.flatnonzero(self.present[frames].any(0)) if self.present.shape[1] > 1 else np.zeros(1, int)
+        if self.present.shape[1] == 1:
+            return 0, NOBODY
+        joints, confidence, present = self.joints[frames], self.confidence[frames], self.present[frames]
+        if actor is None and len(joints) > _CAST_FRAMES:  # stretches from across it tell as much, in bounded memory
+            shown = np.flatnonzero(present.max(1))
+            shown = shown[np.arange(len(shown)) // _STRETCH % (len(shown) // _CAST_FRAMES + 1) == 0]
+            joints, confidence, present = joints[shown], confidence[shown], present[shown]
+        there = np.flatnonzero(present.any(0))
         if len(there) == 1:
             return int(there[0]), NOBODY
         given = None if actor is None else there.tolist().index(actor)
         some = slice(None) if len(there) == self.present.shape[1] else there
-        first, second = cast(self.joints[frames, some], self.present[frames, some], self.recording.layout, given)
+        first, second = cast(joints[:, some], present[:, some], self.recording.layout, given)
         # Two people between whom one skeleton hops were never seen to act together.
-        together = second >= 0 and self.confidence[frames, there[[first, second]]].max(2).min(1).any()
+        together = second >= 0 and confidence[:, there[[first, second]]].max(2).min(1).any()
         return int(there[first]), int(there[second]) if together else NOBODY
 
     def clip(self) -> Clip:
@@ -159,9 +167,13 @@ def _share_bodies(
 def _confidence_at(
     times: Float[np.ndarray, " seen"], confidence: Float[np.ndarray, "seen joints"], grid: Float[np.ndarray, " frames"]
 ) -> Float[np.ndarray, "frames joints"]:
-    """The confidence of resampled joints: the lesser of the frames on either side, and 0 in a gap."""
+    """The confidence of resampled joints: that of a frame within half a step, or of those on either side, or 0."""
     if len(times) == len(grid) and (times == grid).all():
         return confidence
     before = (times.searchsorted(grid, "right") - 1).clip(0)
     after = times.searchsorted(grid).clip(max=len(times) - 1)
-    return np.minimum(confidence[before], confidence[after]) * (times[after] - times[before] <= _NEIGHBOURING)[:, None]
+    between = (
+        np.minimum(confidence[before], confidence[after]) * (times[after] - times[before] <= _NEIGHBOURING)[:, None]
+    )
+    nearest = np.where(grid - times[before] <= times[after] - grid, before, after)
+    return np.where((np.abs(times[nearest] - grid) <= 0.5)[:, None], confidence[nearest], between)

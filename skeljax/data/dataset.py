@@ -36,6 +36,7 @@ class Dataset:
     skipped: tuple[Skipped, ...] = ()
     corpus: str = ""  # "ntu" or "nw-ucla" where the files are those of a data set with official protocols
     read_as: Mapping[str, int] = field(default_factory=dict)  # how columns were understood, and in how many files
+    unseen: Mapping[str, list[str]] = field(default_factory=dict)  # by recording: labels of segments with no person
     coverage: Mapping[str, float] = field(default_factory=dict)  # each file's share of frames with a person, if below 1
     options: ReadOptions = DEFAULT_OPTIONS  # how its files were read, `layout` and `exclude` aside
     stored_layout: Layout | None = None  # of `poses`, where `as_layout` has put another in its place

@@ -115,7 +115,7 @@ def _index(draft: Path, dataset: Dataset, stamp: Stamp) -> bytes:
         "extents": dataset.extents.tolist(),
         "infos": list(map(fields_of, dataset.infos)),
         **{name: getattr(dataset, name) for name in ("classes", "recordings", "skipped", "corpus")},
-        **{name: getattr(dataset, name) for name in ("read_as", "coverage")},
+        **{name: getattr(dataset, name) for name in ("read_as", "coverage", "unseen")},
     }
     body = json.dumps(entries, separators=(",", ":")).encode()
     dataset = _with_rows(dataset, np.memmap(draft / POSES, "<f4", "r"), np.memmap(draft / MARKS, np.uint8, "r"))
@@ -137,6 +137,7 @@ def _from_index(entries: dict[str, Any]) -> Dataset:
         skipped=tuple(Skipped(*pair) for pair in entries["skipped"]),
         corpus=entries["corpus"],
         read_as=entries["read_as"],
+        unseen=entries["unseen"],
         coverage=entries["coverage"],
         options=from_keywords(entries["options"], ReadOptions)[0],
     )
@@ -153,6 +154,7 @@ def _open_format_1(entries: dict[str, Any], poses: np.ndarray) -> Dataset:
         "recordings": {name: with_roles(extent) for name, extent in entries["recordings"].items()},
         "read_as": entries["readings"],
         "coverage": {},
+        "unseen": {},
     }
     dataset = _with_rows(_from_index(entries | changes), poses, np.full(len(poses) // 3, SURE, np.uint8))
     if any(digest(dataset[index].joints) != dataset.infos[index].digest for index in _spots(dataset)):

@@ -36,6 +36,10 @@ class Clock:
             self._check(step)
         return time
 
+    def leaps_to(self, seconds: float) -> bool:
+        """Whether this time lies before the latest frame's, or a long gap after it."""
+        return self.seconds > -math.inf and not 0 <= seconds - self.seconds <= self._longest_step
+
     def _check(self, step: float) -> None:
         stands_still = step < 1 / FASTEST
         if not stands_still and step <= self._longest_step:

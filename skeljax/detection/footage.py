@@ -66,8 +66,9 @@ def footage_of(dataset: Dataset, side: Dataset, classes: Sequence[str], paired: 
             if not is_nothing(info.label):
                 label = classes.index(info.label)
                 actions.append(Action(0, extent.frames / extent.fps, label, extent.partner if paired[label] else -1))
-            parts = _unbroken(dataset, extent, actions, np.ones(extent.frames, bool))
-            found += [part._replace(is_trimmed=bool(actions)) for part in parts]
+            for slot in [extent.actor] if actions else range(extent.bodies):  # in `none` footage no one does anything
+                parts = _unbroken(dataset, extent._replace(actor=slot), actions, np.ones(extent.frames, bool))
+                found += [part._replace(is_trimmed=bool(actions)) for part in parts]
     return found
 
 

@@ -11,6 +11,7 @@ from skeljax.data.dataset import Dataset
 from skeljax.data.packing import EXTENT
 from skeljax.detection.footage import UNKNOWN, Action, Footage
 from skeljax.detection.timing import FARTHEST, FRAME_RATE, HOP
+from skeljax.errors import SkeljaxError
 
 MOMENTS = 96  # in a sequence
 FRAMES = 2 * MOMENTS
@@ -50,6 +51,8 @@ class Montage:
     def __init__(self, dataset: Dataset, footage: Sequence[Footage], classes: int, bodies: int) -> None:
         self.dataset, self.classes, self.bodies = dataset, classes, bodies
         self._actions = [(part, action) for part in footage for action in part.actions if action.label != UNKNOWN]
+        if not self._actions:
+            raise SkeljaxError("a training side has no action for the detector to learn; spread them over the folds")
         labels = np.array([action.label for _, action in self._actions])
         self._by_rarity = np.cumsum(np.bincount(labels)[labels] ** -0.5)
         self._recorded = [part for part in footage if not part.is_trimmed]

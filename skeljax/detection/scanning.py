@@ -45,7 +45,8 @@ class DetectorWatcher:
         self._shape = (1 + self.sees_others, len(layout.joints), 3)
 
     def warm_up(self) -> None:
-        self._network(ClipArrays.of(np.ones((2 * (CONTEXT + _FEW), *self._shape), np.float32)))
+        for moments in (_FEW, _MANY):  # the last moments of someone who leaves are judged together
+            self._network(ClipArrays.of(np.ones((2 * (CONTEXT + moments), *self._shape), np.float32)))
 
     def segmenter(self, body: Hashable, history: History, thresholds: Float[np.ndarray, " classes"]) -> Voting:
         return Voting(body, history, self.classes, thresholds, self._least_seconds)

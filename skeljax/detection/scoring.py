@@ -8,9 +8,10 @@ import numpy as np
 
 from skeljax.data.dataset import Dataset
 from skeljax.detection.events import Event
-from skeljax.detection.truth import is_nothing, segments_by_recording
+from skeljax.detection.truth import TrueSegment, is_nothing, segments_by_recording
 from skeljax.metrics import score_segments
 from skeljax.skeleton import Clip
+from skeljax.skeleton.clip import roles_of
 
 THRESHOLDS = np.arange(30, 100, 5) / 100  # that are tried, and drawn
 USUAL_THRESHOLD = 0.8
@@ -26,6 +27,7 @@ class Trial(NamedTuple):
     name: str
     seconds: float
     true: list[tuple[float, float, str]]
+    bodies: list[int]  # who does each of the true actions
     found: list[Event]
     candidates: list[Event]
 
@@ -50,14 +52,29 @@ def run_trials(
     step, trials = 1 + int(seconds / most_seconds), []
     clips = [*(partial(dataset.recording, name) for name in names), *(partial(side.__getitem__, at) for at in quiet)]
     for clip in (read() for read in clips[::step]):
-        true = [
-            (segment.start / clip.fps, segment.end / clip.fps, segment.label)
-            for segment in own.get(clip.info.name, [])
-            for _ in range(0 if is_nothing(segment.label) else 1 + (segment.label in paired))
-        ]
+        true, bodies = _truth(dataset, clip, own.get(clip.info.name, []), paired)
         length = len(clip.joints) / clip.fps
-        trials.append(Trial(clip.info.name, length, true, detect(clip, None), detect(clip, THRESHOLDS[0])))
+        trials.append(Trial(clip.info.name, length, true, bodies, detect(clip, None), detect(clip, THRESHOLDS[0])))
     return trials
+
+
+def _truth(
+    dataset: Dataset, clip: Clip, segments: Sequence[TrueSegment], paired: Sequence[str]
+) -> tuple[list[tuple[float, float, str]], list[int]]:
+    """The actions in a recording, in seconds, and the clip's body that does each. One with no one in it is a miss."""
+    if not segments:
+        return [], []
+    whole = dataset.recordings[clip.info.name]
+    slots = list(roles_of(whole.actor, whole.partner, np.ones(whole.bodies, bool)))
+    actions = [
+        (segment.start / clip.fps, segment.end / clip.fps, segment.label, slots.index(slot))
+        for segment in segments
+        for slot in (segment.actor, segment.partner if segment.label in paired else -1)
+        if slot >= 0
+    ]
+    actions += [(0.0, 1 / clip.fps, label, -1) for label in dataset.unseen.get(clip.info.name, [])]
+    actions = [action for action in actions if action[2] and not is_nothing(action[2])]
+    return [action[:3] for action in actions], [action[3] for action in actions]
 
 
 def score_detection(trials: Sequence[Trial]) -> dict[str, Any]:
@@ -94,6 +111,8 @@ def fit_thresholds(trained_on: Sequence[Trial], held_out: Sequence[Trial], class
         return scores["missed"] + scores["false_alarms"]
 
     def cost(label: str, threshold: float) -> float:
+        if threshold > USUAL_THRESHOLD and not any(label == action[2] for trial in held_out for action in trial.true):
+            return np.inf  # nothing would show what it misses
         found = errors(trained_on, label, min(threshold, USUAL_THRESHOLD)) + errors(held_out, label, threshold)
         return found + _PULL * abs(threshold - USUAL_THRESHOLD)
 
@@ -105,7 +124,10 @@ def _scores(trials: Sequence[Trial], label: str | None = None, threshold: float 
 
     def recording(trial: Trial) -> Any:
         events = trial.found if threshold is None else [e for e in trial.candidates if e.probability >= threshold]
-        true = [segment for segment in trial.true if label in (None, segment[2])]
-        return true, [event.to_timeline() for event in events if label in (None, event.label)], trial.seconds
+        # An event matches only an action of the same person, so the person goes into the label.
+        actions = zip(trial.true, trial.bodies, strict=True)
+        true = [(start, end, f"{body} {name}") for (start, end, name), body in actions if label in (None, name)]
+        found = [e._replace(label=f"{e.body} {e.label}").to_timeline() for e in events if label in (None, e.label)]
+        return true, found, trial.seconds
 
     return score_segments(list(map(recording, trials)))

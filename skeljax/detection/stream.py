@@ -52,6 +52,8 @@ class Stream:
         self._watcher, self._options = watcher, options
         self._thresholds = per_class(thresholds, watcher.classes, watcher.thresholds)
         self._people: dict[int, _Person] = {}  # by the tracker's number
+        self._doubted: Recording | None = None  # a frame whose time leapt, until the next shows whether it is a stray
+        self._unreported: list[Event] = []  # those of a push that was then refused
         self._unused_names = itertools.count()
         self.expect(layout, options.fps or DEFAULT_FPS)
 
@@ -78,11 +80,23 @@ class Stream:
             stamp = None if recording.times is None else float(recording.times[0])
             if stamp is not None:
                 stamp *= SECONDS[named_unit(stamps_of([frame], self._options)[0]) or "s"]
-            seconds = self._clock.time_of_next(stamp, has_people=not np.isnan(recording.joints).all())
         except SkeljaxError:
             self.skip()
             raise
-        return self.push_recording(dataclasses.replace(recording, times=np.array([seconds])))
+        events = self._settle_doubt(stamp)
+        has_people = not np.isnan(recording.joints).all()
+        try:
+            seconds = self._clock.time_of_next(stamp, has_people)
+        except SkeljaxError:
+            self.skip()
+            self._unreported += events
+            raise
+        recording = dataclasses.replace(recording, times=np.array([seconds]))
+        if has_people and self._clock.leaps_to(seconds):
+            self._doubted = recording
+        else:
+            events += self.push_recording(recording)
+        return events
 
     def skip(self) -> None:
         """Counts a frame that was lost."""
@@ -102,10 +116,20 @@ class Stream:
 
     def close(self) -> list[Event]:
         """Ends the input: judges the last moments, and closes what is open."""
+        events = self._settle_doubt(None)
         for person in self._people.values():
             person.history.leave(min(person.history.gone_at, self.seconds))
-        events = self._judge_everyone()
+        events += self._judge_everyone()
         self._people, self._tracker = {}, Tracker(self._layout, self._fps)
+        return events
+
+    def _settle_doubt(self, next_time: float | None) -> list[Event]:
+        """Takes the frame whose time leapt, unless the next time goes on from before it: then it was a stray."""
+        events, doubted, self._unreported, self._doubted = self._unreported, self._doubted, [], None
+        if doubted and next_time is not None and not self._clock.leaps_to(next_time):
+            self.skip()
+        elif doubted:
+            events += self.push_recording(doubted)
         return events
 
     def _follow(

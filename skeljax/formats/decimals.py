@@ -28,7 +28,9 @@ def parse_decimals(
     negative = characters[0] == ord("-")
     decimals = (lengths - 1 - (is_point * _PLACES).sum(0, np.uint8)) * points
     values /= _POWERS.take(decimals, mode="clip") * (1.0 - 2.0 * negative)
-    for index in np.flatnonzero((figures + points + negative != lengths) | (points > 1) | (figures % _WIDTH == 0)).tolist():
+    for index in np.flatnonzero(
+        (figures + points + negative != lengths) | (points > 1) | (figures % _WIDTH == 0)
+    ).tolist():
         values[index] = float(text[starts[index] : ends[index]])  # an exponent, NaN, many digits, or no number
     return values
 

@@ -80,6 +80,7 @@ class _Collector:
     recordings: dict[str, Extent] = dataclasses.field(default_factory=dict)
     corpora: set[str] = dataclasses.field(default_factory=set)
     read_as: Counter[str] = dataclasses.field(default_factory=Counter)
+    unseen: dict[str, list[str]] = dataclasses.field(default_factory=dict)
     coverage: dict[str, float] = dataclasses.field(default_factory=dict)
     repeats: Counter[str] = dataclasses.field(default_factory=Counter)
 
@@ -98,6 +99,8 @@ class _Collector:
                 info = dataclasses.replace(info, name=name, recording=recording)
             self.infos[name] = info
             self.extents.append(extent._replace(offset=self.rows + extent.offset))
+        if loaded.unseen:
+            self.unseen[recording] = loaded.unseen
         if loaded.coverage < 1:
             self.coverage[recording or name] = round(loaded.coverage, 3)
         self.streams.poses.write(np.ascontiguousarray(loaded.poses, "<f4").data)
@@ -129,6 +132,7 @@ class _Collector:
             corpus=corpus,
             read_as=dict(self.read_as),
             coverage=self.coverage,
+            unseen=self.unseen,
             options=options,
         )
 

@@ -30,6 +30,7 @@ class Loaded(NamedTuple):
     corpus: str
     read_as: str
     coverage: float  # the share of the recording's frames that have a person
+    unseen: list[str]  # the labels of the segments in which there is no one
 
 
 def cut_clips(recording: Recording, entry: Entry) -> Iterator[Loaded | Skipped]:
@@ -43,6 +44,7 @@ def cut_clips(recording: Recording, entry: Entry) -> Iterator[Loaded | Skipped]:
     info = merge(entry.stated, recording.info, entry.guessed, ClipInfo(entry.name))
     recorded, whole = scene.as_recorded(), _extent(scene, slice(0, len(scene.joints)))
     clips = [] if segments else [(whole, dataclasses.replace(info, digest=_digest(recorded, whole)))]
+    unseen = []
     for segment in segments:
         first, last = _recorded_frames(segment, scene)
         name = f"{info.name}#{first}-{last}" + ("" if segment.body is None else f"@{segment.body}")
@@ -50,6 +52,7 @@ def cut_clips(recording: Recording, entry: Entry) -> Iterator[Loaded | Skipped]:
         bodies = _bodies_of(segment.body, scene, slice(first, last))
         if not len(bodies):
             yield Skipped(name, "no frame of this segment has a body in it")
+            unseen.append(merge(segment.info, info).label)
             continue
         extent = _extent(scene, frames, None if segment.body is None else int(np.bincount(bodies).argmax()))
         own = ClipInfo(name, recording=info.name, digest=_digest(recorded[frames], extent))
@@ -57,7 +60,7 @@ def cut_clips(recording: Recording, entry: Entry) -> Iterator[Loaded | Skipped]:
     count = len(recording.layout.joints)
     rows = scene.joints.reshape(-1, count, 3), pack_marks(scene.confidence, scene.present).reshape(-1, count)
     coverage = np.count_nonzero(scene.body_in_slot.max(1) >= 0) / len(scene.places)
-    yield Loaded(*rows, recording.layout, whole, clips, recording.corpus, recording.read_as, coverage)
+    yield Loaded(*rows, recording.layout, whole, clips, recording.corpus, recording.read_as, coverage, unseen)
 
 
 def _bodies_of(person: Hashable, scene: Scene, recorded: slice) -> Int[np.ndarray, " sightings"]:
@@ -88,7 +91,8 @@ def _recorded_frames(segment: Segment, scene: Scene) -> tuple[int, int]:
         length = seconds[-1] + 1 / scene.fps
         first, last = seconds.searchsorted(np.array([segment.start, length if end is None else end]) - 1e-6).tolist()
         if first < frames and (end is None or end <= length + _LATE):
-            return first, max(last, first + 1)
+            is_in_a_gap = first == last and seconds[first] - segment.start > 1 / scene.fps
+            return first, first if is_in_a_gap else max(last, first + 1)
         lies = f"{segment.start:g} to {end or length:g} s lies outside its recording of {length:.2f} s"
         raise SkeljaxError(f"{segment.where}: the segment {lies}; times count from its first frame")
     first, last = int(segment.start), frames if end is None else int(end)

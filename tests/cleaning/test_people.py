@@ -1,5 +1,7 @@
 """Who is who, through changed ids, gaps, hops and passers-by."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -154,6 +156,19 @@ def test_of_two_who_walk_the_one_in_the_background_is_passing_by():
     clip = cleaned(walker(len(WAVE), -1, 1, 1.5), strolling)
     assert clip.roles == ("actor", "bystander")
     assert_array_equal(clip.joints[:, :1], strolling)
+
+
+@pytest.mark.parametrize("way", [(-2, 1.5, 2, 1.5), (-3, 3, -1.5, 0.5), (-2, 2.5, 2, 1), (0, 2, 3, 2)])
+def test_in_a_flat_image_too_the_one_who_walks_behind_is_passing_by(way):
+    other = WAVE[:1] + np.linspace((way[0], 0, way[1]), (way[2], 0, way[3]), len(WAVE))[:, None, None]
+    scene = np.concatenate([other, WAVE], 1) - [0, 1, 0]
+    flat = dataclasses.replace(KINECT, channels="xy")
+    assert follow_and_mend(Recording(600 * scene / scene[..., 2:] * [1, 1, 0], flat)).cast() == (1, -1)
+
+
+def test_frames_of_a_camera_that_slows_down_still_count_as_seen():
+    times = np.r_[:60, 60:110:2] / 30 + np.random.default_rng(0).uniform(-0.008, 0.008, 85)
+    assert np.count_nonzero(cleaned(np.resize(WAVE, (85, 1, 25, 3)), times=times).confidence[:, 0, 0]) >= 80
 
 
 def test_a_partner_who_only_stands_face_to_face_is_one():

@@ -190,7 +190,7 @@ def test_standard_input_is_answered_live_and_past_bad_lines(long_run, recognizer
     ]
 
 
-@pytest.mark.parametrize("fault", ["new id", "null joint", "absence", "ms under its name"])
+@pytest.mark.parametrize("fault", ["new id", "null joint", "absence", "ms under its name", 1.9, 1000, -5])
 def test_an_action_survives_what_estimators_do(fault, recognizer, recording, tmp_path):
     joints, ((start, end, label), *_) = recording
     middle, frames = (start + end) // 2, []
@@ -198,6 +198,7 @@ def test_an_action_survives_what_estimators_do(fault, recognizer, recording, tmp
         pose[22] = None if fault == "null joint" else pose[22]
         bodies = [{"id": 1 + (fault == "new id" and i > middle), "joints": pose}]
         time = {"time_ms": i / 0.03} if fault == "ms under its name" else {"time": i / 30}
+        time = {"time": i / 30 + fault} if i == middle and not isinstance(fault, str) else time  # a stray
         frames.append(time | {"bodies": [] if fault == "absence" and middle <= i < middle + 18 else bodies})
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, frames)))
     for events in (closed(recognizer.stream(), frames), recognizer.detect(tmp_path / "a.jsonl")):

@@ -9,7 +9,7 @@ from skeljax.detection.events import Event, Moment
 from skeljax.detection.footage import UNKNOWN, footage_of
 from skeljax.detection.history import History
 from skeljax.detection.montage import Montage
-from skeljax.detection.scoring import USUAL_THRESHOLD, Trial, fit_thresholds, score_detection
+from skeljax.detection.scoring import USUAL_THRESHOLD, Trial, fit_thresholds, run_trials, score_detection
 from skeljax.detection.timing import HOP
 from skeljax.detection.voting import Voting
 from tests.helpers import Tiny
@@ -95,6 +95,18 @@ def test_sequences_hold_no_frame_of_a_held_out_segment_or_of_a_gap(tmp_path):
         assert np.mean(right[judged] == (scene.labels[judged] == 0)) > 0.9
 
 
+def test_an_action_with_no_one_in_view_is_a_miss_and_everyone_in_quiet_footage_teaches(tmp_path):
+    joints = np.repeat(perform(WAVE, 1)[:1], 300, 0)
+    save(tmp_path / "quiet.npy", np.concatenate([joints, joints + np.float32([3, 0, 0])], 1))
+    seen = np.r_[:100, 250:300]
+    np.savez(tmp_path / "a.npz", joints=joints[seen], times=seen / 30)
+    rows = "path,label,start_seconds,end_seconds\na.npz,fall,1,2\na.npz,fall,5,7\nquiet.npy,none,,\n"
+    dataset = skeljax.open_data(save(tmp_path / "m.csv", rows), layout="kinect_v2")
+    assert (len(dataset), len(dataset.skipped)) == (2, 1)
+    assert score_detection(run_trials(lambda *_: [], dataset, dataset, []))["detection"]["missed"] == 2
+    assert [part.extent.actor for part in footage_of(dataset, dataset.subset([1]), ["fall"], [False])] == [0, 1]
+
+
 def voted(actions, seconds=14):
     """The events that a perfect detector's verdicts on these (start, end, class) come to."""
     history = History(KINECT, 1, 0)
@@ -124,9 +136,11 @@ def test_a_threshold_moves_only_where_that_saves_errors():
 
     true = [(10 * i, 10 * i + 1, label) for i, label in enumerate("ab" * 10)]
     hits = [event(start, label, 0.52 if label == "a" else 0.99) for start, _, label in true]
-    trial = Trial("r", 3600, true, hits[1::2], hits + [event(10 * i + 5, "b", 0.83) for i in range(5)])
+    trial = Trial("r", 3600, true, [0] * 20, hits[1::2], hits + [event(10 * i + 5, "b", 0.83) for i in range(5)])
     assert fit_thresholds([], [trial], "abc") == [0.5, 0.85, USUAL_THRESHOLD]
     assert fit_thresholds([trial], [], "abc") == [0.5, USUAL_THRESHOLD, USUAL_THRESHOLD]
+    assert fit_thresholds([], [trial._replace(true=[], bodies=[])], "b") == [USUAL_THRESHOLD]
+    assert score_detection([trial._replace(bodies=[1] * 20)])["detection"]["matched"] == 0  # of the wrong person
     scores = score_detection([trial])["detection"]
     assert (scores["by_class"]["a"]["missed"], scores["by_class"]["b"]["median_delay"]) == (10, 2)
     assert {(point["recall"], point["false_alarms_per_hour"]) for point in scores["curve"]} == {

@@ -94,7 +94,7 @@ def test_names_stay_text_and_raise_no_warning(tmp_path, caplog):
         notes=AWKWARD,
         settings=dict.fromkeys(AWKWARD, AWKWARD),
         skipped=[{"file": f"{name}\udcff", "reason": name} for name in AWKWARD],
-        **score_detection([Trial(name, 2, true, found, found) for name in AWKWARD[:2]]),
+        **score_detection([Trial(name, 2, true, [0] * len(true), found, found) for name in AWKWARD[:2]]),
     )
     example = Clip(perform(1, 1), load_layout("kinect_v2"), info=ClipInfo(label=AWKWARD[1], view=AWKWARD[0]))
     write_report(tmp_path, metrics, {}, [example])
