@@ -17,7 +17,7 @@ def mend_unsure(clip: Clip) -> Clip:
         return clip
     joints, confidence = np.array(clip.joints, np.float32), np.where(unsure, np.float32(0), clip.confidence)
     for body in np.flatnonzero(unsure.any((0, 2)) & confidence.any((0, 2))):
-        there, seen = (np.flatnonzero(frames[:, body]) for frames in (clip.present, confidence.any(2)))
+        there, seen = np.flatnonzero(clip.present[:, body]), np.flatnonzero(confidence[:, body].any(1))
         poses = np.where(unsure[seen, body, :, None], np.float32(np.nan), joints[seen, body])
         mended = mend(seen / clip.fps, poses, clip.layout, longest_step(clip.fps))
         joints[there, body] = interpolate(seen / clip.fps, mended, there / clip.fps)

@@ -101,7 +101,8 @@ def _sure_positions(
     stated = jnp.where(stated < 1, stated, 1.0)  # NaN is not stated
     sure = given & (stated >= (layout.min_confidence or -np.inf))
     positions = jnp.concatenate([axes, jnp.zeros_like(axes[..., :1])], -1)[..., :3]
-    positions = (positions * np.float32(layout.scale) + np.float32(layout.offset)) * image_scale(layout, options)
+    scale, offset = np.array(layout.scale, np.float32), np.array(layout.offset, np.float32)
+    positions = (positions * scale + offset) * image_scale(layout, options)
     confidence = jnp.maximum(jnp.ceil(stated * (STEPS - 1e-3)), 1) / STEPS
     return jnp.where(sure[..., None], positions, 0.0), jnp.where(sure, confidence, 0.0)
 

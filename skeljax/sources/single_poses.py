@@ -66,7 +66,8 @@ def load_poses(recording: Recording, entry: Entry) -> Loaded | Skipped:
         own = dataclasses.replace(infos[row], name=name, digest=digest(poses[index]))
         clips.append((Extent(index, 1, 1, recording.fps), own))
     marks, whole = pack_marks(confidence, np.ones(len(poses), bool)), Extent(0, len(poses), 1, recording.fps)
-    return Loaded(poses, marks, layout, whole, clips, recording.corpus, SINGLE_POSES, len(set(rows)) / len(joints))
+    coverage = len(set(rows)) / len(joints)
+    return Loaded(poses, marks, layout, whole, clips, recording.corpus, SINGLE_POSES, coverage, unseen=[])
 
 
 def _are_unrelated(recording: Recording) -> bool:
