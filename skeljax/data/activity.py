@@ -65,20 +65,21 @@ def find_activity(joints: Any, seen: Any, clock: Any, xp: Any = np) -> Activity:
     return Activity(xp.minimum(start, end), xp.maximum(start, end), xp.sqrt(reach / xp.where(spread > 0, spread, 1)))
 
 
-def active_frames(joints: Any, seen: Any, fps: float, xp: Any = np) -> Any:
-    """(frames,): true for the frames of the action and a margin. The arguments are those of `find_activity`."""
+def active_frames(joints: Any, seen: Any, fps: float, xp: Any = np, least: float = LEAST_MARGIN) -> Any:
+    """(frames,): true for the action that `find_activity` finds, and a margin of at least `least` seconds."""
     frames = xp.cumsum(xp.ones_like(seen[:, 0]))
     start, end, _ = find_activity(joints, seen, frames, xp)
-    margin = xp.where(end - start < JUMP * fps, _FAR, xp.maximum(MARGIN * (end - start), LEAST_MARGIN * fps))
+    margin = xp.where(end - start < JUMP * fps, _FAR, xp.maximum(MARGIN * (end - start), least * fps))
     return (frames >= start - margin) & (frames <= end + margin)
 
 
-def trimmed(dataset: Dataset, bodies: int) -> Dataset:
+def trimmed(dataset: Dataset, bodies: int, least: float = LEAST_MARGIN) -> Dataset:
     """The same clips, each cut to the `active_frames` of its actor and, if `bodies` is 2, its partner."""
     extents = dataset.extents.copy()
     for index, (_, frames, slots, fps, *_) in enumerate(extents.tolist()):
         whole = dataset.frames_at(extents[index, ...], np.arange(frames), bodies)
-        kept = active_frames(whole.joints.reshape(frames, -1, 3), np.sign(whole.confidence).reshape(frames, -1), fps)
+        seen = np.sign(whole.confidence).reshape(frames, -1)
+        kept = active_frames(whole.joints.reshape(frames, -1, 3), seen, fps, least=least)
         if (present := whole.present[kept, 0]).any():  # or else only the partner moves, while the actor is away
             extents["offset"][index] += kept.argmax() * slots
             extents["frames"][index], extents["away"][index] = len(present), np.count_nonzero(~present)

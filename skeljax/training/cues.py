@@ -56,16 +56,17 @@ class Need(NamedTuple):
 
 def fit_cues(dataset: Dataset, classes: Sequence[str]) -> Cues | None:
     """The discriminant for those of the training clips' classes that need one, or None if none does."""
-    dataset = trimmed(_some_of_each(dataset, classes), bodies=1)
+    dataset = _some_of_each(dataset, classes)
     labels = encode_labels(dataset, classes)
     if len(set(labels)) < 2:
         return None
-    forms, subjects = _forms(dataset), dataset.column("subject")
+    # A margin in seconds is a larger share of a quick action, so pace would show in the form.
+    forms, subjects = _forms(trimmed(dataset, 1, least=0)), dataset.column("subject")
     closest = np.argwhere(np.triu(_closest(forms, labels, len(classes)), 1)).tolist()
     alike = [(a, b, share) for a, b in closest if (share := _confusion(forms, labels, subjects, a, b)) >= ALIKE]
     if not alike:
         return None
-    tables = _measured(dataset)
+    tables = _measured(trimmed(dataset, 1))
     needs = _needs([_compared(tables, labels, *pair) for pair in alike])
     if not needs:
         return None

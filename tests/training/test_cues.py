@@ -57,6 +57,16 @@ def test_the_cue_that_parts_two_classes_is_found_and_holds_for_new_people(cue):
     assert not evidence[:, 2].any()
 
 
+def test_a_fall_is_told_from_lying_down_although_trimming_leaves_them_other_margins():
+    rng, clips = np.random.default_rng(0), []
+    for subject, take in np.ndindex(6, 6):
+        fall, (label, frames) = perform(43, subject + 1, take, 2), [("fall", 40), ("lie down", 240)][take % 2]
+        joints = interp1d(np.linspace(0, 1, len(fall)), fall, axis=0)(np.linspace(0, 1, frames))
+        joints = np.float32(joints + rng.normal(0, 0.004, joints.shape))
+        clips.append(Clip(joints, KINECT, info=ClipInfo(label=label, subject=str(subject))))
+    assert fit_cues(Dataset.from_clips(clips), ("fall", "lie down")).names == ("pace",)
+
+
 def test_classes_that_differ_in_form_or_in_nothing_get_no_cue():
     assert fit_cues(people(range(1, 7), lambda joints, *_: joints), "abc") is None
 
