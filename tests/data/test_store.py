@@ -120,6 +120,18 @@ def test_a_full_disk_leaves_the_old_store(source, out, monkeypatch):
     assert (len(open_data([out])), list(out.parent.iterdir())) == (3, [out])
 
 
+def test_two_at_once_both_succeed_and_leave_one_store(source, out, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        prepare(source, out)
+        store._take_place(*arguments)
+
+    monkeypatch.setattr(store, "_take_place", overtaken)
+    prepare(source, out)
+    assert_same(open_data(out), open_data(source))
+    assert list(out.parent.iterdir()) == [out]
+
+
 def test_what_a_killed_process_left_is_removed(source, out):
     save(out.with_name(".ntu.partial-x") / "lock", "")
     prepare([source], out)
