@@ -42,7 +42,7 @@ class Branch(nnx.Module):
         """The first layer. It is linear, so mixing clips after it is mixing them before."""
         return functools.reduce(jnp.add, (_dense(stem, stream[..., body, :]) for body, stem in enumerate(self.stems)))
 
-    def __call__(self, sides: Float[Array, "batch sides time width"]) -> Tokens:
+    def __call__(self, sides: Float[Array, "batch sides time width"]) -> Float[Array, "kept batch width"]:
         """The last tokens, from what `read` gives."""
         x = _join_sides(jnp.transpose(sides, (1, 2, 0, 3)))
         for index, block in enumerate(self.blocks):

@@ -38,7 +38,7 @@ def movement(clip: ClipArrays) -> Float[Array, ""]:
     return jnp.sqrt(jnp.maximum(squares, 0) / (spread + 1e-12))
 
 
-def least_signs(training: Signs, labels: Sequence[str], held_out: Signs) -> tuple[float, float]:
+def least_signs(training: Signs, labels: Sequence[str], held_out: Float[np.ndarray, "others 2"]) -> tuple[float, float]:
     """The least lead and movement of a familiar clip. A 0 asks for none, as where some class is a still one.
 
     Args:
