@@ -33,7 +33,7 @@ def movement(clip: ClipArrays) -> Float[Array, ""]:
     """How far the liveliest joint strays from its mean place, without its jitter, in spreads of the actor's body."""
     joints = hold_last(jnp.asarray(clip.joints), clip.length)
     real = jnp.where(jnp.arange(len(joints)) < clip.length, 1.0, 0.0)[:, None] * np.ones((1, joints.shape[1]), "f4")
-    squares = strays(jnp.transpose(joints, (2, 0, 1, 3)), real, jnp).sum(-1).max()
+    squares = strays(joints.reshape(*real.shape, -1), real, jnp).reshape(-1, 3).sum(-1).max()
     spread = mean_frame((joints[:, 0] - joints[:, 0].mean(1, keepdims=True)) ** 2, clip.length).sum(1).mean()
     return jnp.sqrt(jnp.maximum(squares, 0) / (spread + 1e-12))
 
