@@ -80,8 +80,8 @@ def frame_places(length: Any, count: int, fps: Any = None, xp: Any = np) -> Any:
     They are spread evenly, and a short clip repeats its last. Given the clip's `fps`, the middle three quarters lie
     about a thirtieth of a second apart. `xp` is the array library, so that an exported model chooses by this too.
 
-    >>> (frame_places(100, 8) // 8).tolist(), (frame_places(100, 8, 30) // 8).tolist()
-    ([0, 12, 25, 37, 50, 62, 75, 87], [0, 47, 48, 49, 50, 51, 52, 53])
+    >>> [(frame_places(100, 8, fps) // 8).astype(int).tolist() for fps in (None, 30)]
+    [[0, 12, 25, 37, 50, 62, 75, 87], [0, 47, 48, 49, 50, 51, 52, 53]]
     """
     ranks, whole = np.arange(count, dtype=np.float32), xp.maximum(length, count) * 1.0
     close = whole if fps is None else xp.minimum(whole, count * np.maximum(np.round(fps / 30), 1))

@@ -36,7 +36,7 @@ def paper_features(
     Returns:
         (count, 3 * steps of the walk).
 
-    >>> paper_features(jnp.zeros((300, 25, 3)), 103).shape
+    >>> paper_features(np.zeros((300, 25, 3), np.float32), 103).shape
     (10, 147)
     """
     remedy = "pass clip.joints[:, 0] for the main actor, with the clip's own layout, and use jax.vmap for a batch"
