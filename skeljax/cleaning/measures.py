@@ -11,7 +11,7 @@ _LEAST_JOINTS = 4  # fewer say nothing of a body's size
 
 
 def pose_distance(
-    first: Float[np.ndarray, "*#poses joints axes"], second: Float[np.ndarray, "*#poses joints axes"]
+    first: Float[np.ndarray, "*#poses joints 3"], second: Float[np.ndarray, "*#poses joints 3"]
 ) -> Float[np.ndarray, "*poses"]:
     """The mean distance between the joints that both poses have (those not NaN), and infinity if they share none.
 
