@@ -12,7 +12,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +106,16 @@ def trained(name: str, model: str, variant: str = "") -> dict[Path, dict[str, An
 def _cells(runs: dict[Path, dict[str, Any]]) -> list[str]:
     seconds = statistics.median(run["cpu_seconds"] for run in runs.values())
     return [spread(run["test"]["accuracy"] for run in runs.values()), f"{seconds:.0f}"]
+
+
+def make_tables(makers: Mapping[str, Callable[[], None]], names: Sequence[str]) -> None:
+    """Prints the named tables of a script that builds on these runs."""
+    logging.set_verbosity(logging.WARNING)
+    if not DATA.value:
+        raise app.UsageError("give --data")
+    skeljax.tune()
+    for name in names:
+        makers[name]()
 
 
 def main(_: Sequence[str]) -> None:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from absl import app, flags, logging
+from absl import app, flags
 
 import skeljax
-from accuracy import DATA, MODELS, OUT, SEEDS, public_flags, train, trained
+from accuracy import DATA, MODELS, OUT, SEEDS, make_tables, public_flags, train, trained
 from figures import print_table, spread
 from skeljax.files import write_table
 from skeljax.metrics import retrieval_map
@@ -63,12 +63,7 @@ def _few_shots(shots: int, seed: int) -> Iterator[tuple[str, str]]:
 
 
 def main(_: Sequence[str]) -> None:
-    logging.set_verbosity(logging.WARNING)
-    if not DATA.value:
-        raise app.UsageError("give --data")
-    skeljax.tune()
-    for part in PARTS.value:
-        {"retrieval": retrieval, "transfer": transfer}[part]()
+    make_tables({"retrieval": retrieval, "transfer": transfer}, PARTS.value)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from absl import app, flags, logging
+from absl import app, flags
 
 import changes
 import skeljax
-from accuracy import DATA, OUT, SEEDS, public_split, trained
+from accuracy import OUT, SEEDS, make_tables, public_split, trained
 from figures import print_table, spread
 from skeljax import Clip, Dataset, Recognizer
 
@@ -152,12 +152,7 @@ PARTS = flags.DEFINE_list("parts", list(TABLES), "The tables to make.")
 
 
 def main(_: Sequence[str]) -> None:
-    logging.set_verbosity(logging.WARNING)
-    if not DATA.value:
-        raise app.UsageError("give --data")
-    skeljax.tune()
-    for part in PARTS.value:
-        TABLES[part]()
+    make_tables(TABLES, PARTS.value)
 
 
 if __name__ == "__main__":
