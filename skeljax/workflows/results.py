@@ -3,6 +3,7 @@
 import dataclasses
 import time
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -15,6 +16,7 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection.scoring import score_detection
 from skeljax.detection.windows import motion
 from skeljax.errors import SkeljaxError
+from skeljax.metrics.spread import over_seeds
 from skeljax.models.familiarity import Signs, least_signs
 from skeljax.models.network import Output
 from skeljax.runs.card import save_card, save_weights
@@ -32,7 +34,14 @@ from skeljax.workflows.job import Job
 from skeljax.workflows.scoring import LabelledLogits, write_predictions
 
 
-def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted], began: float) -> None:
+def write_results(
+    run: RunFolder,
+    job: Job,
+    fitted: Fitted,
+    folds: list[Fitted],
+    began: float,
+    other_seeds: Sequence[dict[str, Any]] = (),
+) -> None:
     """Calibrates and scores the model, and finishes the run.
 
     Args:
@@ -41,6 +50,7 @@ def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted],
         fitted: The model that is kept.
         folds: A model for each of the job's folds.
         began: When the run began, by `time.monotonic`.
+        other_seeds: The metrics of the further seeds of --seeds.
     """
     from skeljax.reporting import write_report  # matplotlib is slow to import, and a refused request needs none
 
@@ -58,6 +68,7 @@ def write_results(run: RunFolder, job: Job, fitted: Fitted, folds: list[Fitted],
         for trial in try_detector(model.with_card(temperature=temperature).recognizer(), split.dataset, split.test)
     ]
     metrics = _metrics(job, fitted, sides) | extra | score_detection(trials)
+    metrics |= over_seeds([metrics, *other_seeds])
     metrics["seconds"] = round(time.monotonic() - began, 1)
     _write_model(run, job, fitted)
     write_predictions(run.path / "predictions.csv", {side: sides[side] for side in ("test", "validation")})
