@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skeljax.inference.recognizer import Recognizer, load
     from skeljax.runtime import tune
     from skeljax.skeleton import Clip, ClipInfo, Layout, load_layout
+    from skeljax.workflows.comparing import compare
     from skeljax.workflows.counting import count
     from skeljax.workflows.data import open_data, prepare, read, split
     from skeljax.workflows.evaluate import evaluate
@@ -28,6 +29,7 @@ _HOMES = {
     "inference.recognizer": ("Recognizer", "load"),
     "runtime": ("tune",),
     "skeleton": ("Clip", "ClipInfo", "Layout", "load_layout"),
+    "workflows.comparing": ("compare",),
     "workflows.counting": ("count",),
     "workflows.data": ("open_data", "prepare", "read", "split"),
     "workflows.evaluate": ("evaluate",),
@@ -42,6 +44,7 @@ __all__ = [
     "Recognizer",
     "SkeljaxError",
     "batches",
+    "compare",
     "count",
     "define_flags",
     "evaluate",

@@ -5,7 +5,7 @@ from typing import Any
 
 from skeljax.files import printable
 
-_SYNTHETIC = "The recordings are synthetic: this shows that it works, and supports no accuracy claim."
+SYNTHETIC = "The recordings are synthetic: this shows that it works, and supports no accuracy claim."
 
 
 def scores(metrics: dict[str, Any]) -> str:
@@ -23,6 +23,8 @@ def scores(metrics: dict[str, Any]) -> str:
             f"{'':13}top-5 {test['top5']:.1%}, balanced {test['balanced_accuracy']:.1%}, "
             f"macro-F1 {test['macro_f1']:.3f}, majority baseline {test['majority_baseline']:.1%}"
         )
+    if "accuracy" in metrics.get("seeds", ()):
+        lines += _seeds(metrics["seeds"])
     if found := metrics.get("detection"):
         delay = "" if found["median_delay"] is None else f", median delay {found['median_delay']:.1f} s"
         lines.append(
@@ -33,7 +35,7 @@ def scores(metrics: dict[str, Any]) -> str:
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
         lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were dropped from training.")
     if metrics["synthetic"]:
-        lines.append(_SYNTHETIC)
+        lines.append(SYNTHETIC)
     if metrics["skipped"]:
         lines.append(f"{len(metrics['skipped']):,} files were skipped; `skeljax inspect` gives the reasons.")
     return "\n".join(map(printable, lines + metrics["notes"]))
@@ -47,7 +49,7 @@ def comparison(runs: dict[Path, dict[str, Any]]) -> str:
         f"{folder / 'report.html'}"
         for folder, run in runs.items()
     ]
-    return "\n".join([*lines, _SYNTHETIC])
+    return "\n".join([*lines, SYNTHETIC])
 
 
 def prediction(result: Any) -> str:
@@ -65,6 +67,16 @@ def event(found: Any) -> str:
     """A line for an `Event`, which may only have begun."""
     until = "begins    " if found.end is None else f"to {found.end_seconds:7.2f}"
     return printable(f"{found.start_seconds:7.2f} {until} s  {found.label} {found.probability:.0%} (body {found.body})")
+
+
+def _seeds(found: dict[str, Any]) -> list[str]:
+    seeds, accuracy = found["seeds"], found["accuracy"]
+    each = ", ".join(f"{value:.1%}" for value in accuracy["values"])
+    title = f"{len(seeds)} seeds"
+    return [
+        f"{title:12}{accuracy['mean']:7.1%} on average, standard deviation {accuracy['std']:.1%} ({each})",
+        f"{'':13}The other figures, and the model in the run's folder, are those of seed {seeds[0]}.",
+    ]
 
 
 def _found_of_class(label: str, counts: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skeljax.cli import commands, counting, detecting
+from skeljax.cli import commands, comparing, counting, detecting
 from skeljax.formats.options import ReadOptions
 from skeljax.options import option
 from skeljax.runs.config import TrainOptions
@@ -27,6 +27,7 @@ class _Flags:
     clip: str | None = option(None, "The name of the clip to draw. By default the first.")
     thresholds: tuple[str, ...] = option((), "The probability that starts an event, and any by class: 0.6,falling=0.4.")
     timeline: str | None = option(None, "Draw the segments or repetitions found into this PNG file.")
+    report: str | None = option(None, "Also write a report of these scores, with the mistakes, into this HTML file.")
     camera: str | None = option(
         None, "Detect live: a device's number, a stream's URL, or a video to play in real time."
     )
@@ -89,9 +90,17 @@ COMMANDS = {
     "evaluate": Command(
         commands.evaluate,
         "Score a run, by default on its own test split.",
-        "--run=RUN [--data=DATA] [--json]",
+        "--run=RUN [--data=DATA] [--json] [--report=FILE.html]",
         ("run",),
-        ("data", "json", "fuse", "keep_duplicates", "timeline"),
+        ("data", "json", "fuse", "keep_duplicates", "timeline", "report"),
+    ),
+    "compare": Command(
+        comparing.compare,
+        "Put runs side by side, and say whether their accuracies differ by more than chance.",
+        "RUN RUN... [--json]",
+        optional=("json",),
+        options=(),
+        files=(0, math.inf),
     ),
     "predict": Command(
         commands.predict,

@@ -29,6 +29,9 @@ class TrainOptions:
         choices=("paper",),
     )
     seed: int = option(0, "The seed of the weights, the batches and the augmentation.")
+    seeds: int = option(
+        1, "Train this many times, with --seed and the seeds after it, and report the scores' mean and spread."
+    )
     epochs: int | None = option(None, "Passes over the training clips, for each stage.")
     batch_size: int | None = option(None, "Clips in a step, over all devices.")
     learning_rate: float | None = option(None, "The (peak) learning rate.")
@@ -60,15 +63,15 @@ class TrainOptions:
     frames: int | None = option(None, "paper: how many frames are taken from each clip. By default 10.")
 
     def __post_init__(self) -> None:
-        for name in ("epochs", "batch_size", "learning_rate", "depth", "width", "kernel", "units", "frames"):
+        for name in ("seeds", "epochs", "batch_size", "learning_rate", "depth", "width", "kernel", "units", "frames"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise SkeljaxError(f"--{name} is {value}; it must be above 0")
         if min(self.channels, default=1) < 1:
             raise SkeljaxError(f"--channels has {min(self.channels)}; each must be above 0")
         if self.dropout is not None and not 0 <= self.dropout < 1:
             raise SkeljaxError(f"--dropout is {self.dropout}; it must be from 0 to below 1")
-        if not 0 <= self.seed < 2**31:
-            raise SkeljaxError(f"--seed must be from 0 to {2**31 - 1}")
+        if not 0 <= self.seed <= 2**31 - self.seeds:
+            raise SkeljaxError(f"--seed must be from 0 to {2**31 - self.seeds}")
         if unknown := set(self.streams) - set(STREAMS):
             raise SkeljaxError(f"--streams has {min(unknown)!r}; choose from {', '.join(STREAMS)}")
         if self.freeze and not self.init_from:

@@ -36,6 +36,11 @@ class RunFolder:
             raise SkeljaxError(f"{path} has not finished training; run its train command again to go on")
         return run
 
+    @classmethod
+    def around(cls, path: Path) -> "RunFolder | None":
+        """The run that this path lies in, if any."""
+        return next((cls(parent) for parent in path.parents if (parent / "run.json").is_file()), None)
+
     @property
     def finished(self) -> bool:
         return (self.path / "metrics.json").is_file()
@@ -51,6 +56,10 @@ class RunFolder:
                     "upgrade skeljax"
                 )
         return version
+
+    def of_seed(self, seed: int) -> "RunFolder":
+        """The run of one of the further seeds of --seeds, which lies inside this one."""
+        return RunFolder(self.path / "seeds" / str(seed))
 
     def read(self, name: str) -> Any:
         """The content of one of the run's JSON files, in today's format."""
@@ -137,7 +146,7 @@ def _differences(earlier: dict[str, Any], request: dict[str, Any]) -> list[str]:
     for name, before in earlier["settings"].items():
         now = request["settings"].get(name, before)
         if before != now and not (name in _PATH_FLAGS and before and now):
-            flags.append(f"--{name} was {_shown(before)} and is now {_shown(now)}")
+            flags.append(f"--{name} was {shown(before)} and is now {shown(now)}")
     changes = [
         f"the {name} changed ({before} before, {request['fingerprints'].get(name)} now)"
         for name, before in earlier["fingerprints"].items()
@@ -146,5 +155,12 @@ def _differences(earlier: dict[str, Any], request: dict[str, Any]) -> list[str]:
     return flags or changes[:1]
 
 
-def _shown(value: Any) -> str:
-    return "not given" if value in (None, []) else ",".join(value) if isinstance(value, list) else str(value)
+def shown(value: Any) -> str:
+    """A flag's value as it is typed.
+
+    >>> shown([32, 48]), shown(None)
+    ('32,48', 'not given')
+    """
+    if value in (None, []):
+        return "not given"
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

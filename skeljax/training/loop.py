@@ -11,6 +11,7 @@ from tqdm import tqdm
 from skeljax import devices
 from skeljax.data.batches import Batch
 from skeljax.models.network import Network
+from skeljax.training.events import tensorboard_writer
 from skeljax.training.feed import Feed
 from skeljax.training.saving import Curves, Saver, check_finite, deferred_interrupt
 from skeljax.training.stage import Stage
@@ -35,6 +36,7 @@ def fit(
     run_chunk, state = compile_chunk(task, feed.mesh), devices.replicate(state, feed.mesh)
     every = -(-feed.chunks // VALIDATIONS)
     batches: Batch = feed.load(start)
+    publish = tensorboard_writer(folder, curves[:start])
     with _progress(folder.name, feed.steps(start).start, stage.steps) as bar, deferred_interrupt() as interrupted:
         for chunk in range(start, feed.chunks):
             steps, last = feed.steps(chunk), chunk + 1 == feed.chunks
@@ -45,6 +47,7 @@ def fit(
             check_finite(curves[chunk, 1], steps.stop)
             if validate and (last or (chunk + 1) % every == 0):
                 curves[chunk, 3:] = validate(task.merge(jax.device_get(state)))
+            publish(curves[chunk])
             bar.set_postfix_str(f"loss {curves[chunk, 1]:.3f}, accuracy {curves[chunk, 2]:.1%}", refresh=False)
             bar.update(len(steps))
             stop = interrupted.is_set()

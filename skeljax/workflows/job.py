@@ -62,6 +62,12 @@ class Job:
         """The splits whose test sides are scored: the folds, or else the only one."""
         return list(self.folds.values()) or [self.split]
 
+    @property
+    def other_seeds(self) -> list["Job"]:
+        """A job for each further seed of --seeds. They share this one's recipe, and so its compiled steps."""
+        seeds = range(self.options.seed + 1, self.options.seed + self.options.seeds)
+        return [dataclasses.replace(self, options=dataclasses.replace(self.options, seed=s, seeds=1)) for s in seeds]
+
     def new_network(self) -> Network:
         """The network before training."""
         network = self.architecture.initialize(self.options.seed, self.module)

@@ -36,23 +36,38 @@ def train_into(
     """`train`, into a folder that may also hold the entries named in `beside`."""
     began = time.monotonic()
     run.check_free(beside)
-    job = plan_job(data, module, options)
+    return _carry_out(run, plan_job(data, module, options), began)
+
+
+def _carry_out(run: RunFolder, job: Job, began: float) -> dict[str, Any]:
+    """Does what is left of the job, and gives its metrics. In any process but the first, they are empty."""
     with contextlib.ExitStack() as stack:
-        if not _begin(run, job, stack):
-            return run.read("metrics.json") if devices.is_first_process() else {}
-        counts = ", ".join(f"{len(job.split.indices(side)):,} {side}" for side in SIDES)
-        _log.info("%s Clips: %s. Classes: %d.", job.split.description, counts, len(job.split.classes))
-        start, checkpoints = job.new_network(), run.path / "checkpoints"
-        folds = [
-            fit_split(job, start, split, checkpoints / "folds", f"fold-{number}-")
-            for number, split in enumerate(job.folds.values(), 1)
-        ]
-        fitted = fit_split(job, start, job.split, checkpoints)
-        if not devices.is_first_process():
-            return {}
-        write_results(run, job, fitted, folds, began)
+        if _begin(run, job, stack):
+            # The further seeds come first, since the run's own metrics.json holds their scores and marks the end.
+            others = [_train_seed(run.of_seed(other.options.seed), other) for other in job.other_seeds]
+            if others:
+                _log.info("Seed %d, whose model the run keeps:", job.options.seed)
+            _train_and_score(run, job, began, others)
+    return run.read("metrics.json") if devices.is_first_process() else {}
+
+
+def _train_seed(run: RunFolder, job: Job) -> dict[str, Any]:
+    _log.info("Seed %d:", job.options.seed)
+    return _carry_out(run, job, time.monotonic())
+
+
+def _train_and_score(run: RunFolder, job: Job, began: float, other_seeds: list[dict[str, Any]]) -> None:
+    counts = ", ".join(f"{len(job.split.indices(side)):,} {side}" for side in SIDES)
+    _log.info("%s Clips: %s. Classes: %d.", job.split.description, counts, len(job.split.classes))
+    start, checkpoints = job.new_network(), run.path / "checkpoints"
+    folds = [
+        fit_split(job, start, split, checkpoints / "folds", f"fold-{number}-")
+        for number, split in enumerate(job.folds.values(), 1)
+    ]
+    fitted = fit_split(job, start, job.split, checkpoints)
+    if devices.is_first_process():
+        write_results(run, job, fitted, folds, began, other_seeds)
         shutil.rmtree(checkpoints / "folds", ignore_errors=True)
-    return run.read("metrics.json")
 
 
 def _begin(run: RunFolder, job: Job, stack: contextlib.ExitStack) -> bool:
