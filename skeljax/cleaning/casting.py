@@ -7,6 +7,7 @@ Lengths are in body sizes: the diagonal of the box around a pose.
 from typing import Any, NamedTuple
 
 import numpy as np
+from jaxtyping import Float, Shaped
 
 from skeljax.cleaning.measures import is_whole_body
 from skeljax.skeleton import Layout
@@ -81,13 +82,24 @@ def cast(joints: Any, present: Any, layout: Layout, actor: int | None = None, xp
     return chosen, xp.where(partner_rank.max() >= 0, xp.argmax(partner_rank), -1)
 
 
-def strays(values: Any, weights: Any, xp: Any = np) -> Any:
-    """The mean square distance of points from their own mean place, without their jitter.
+def strays(
+    values: Float[Any, "frames bodies *each"], weights: Shaped[Any, "frames bodies"], xp: Any = np
+) -> Float[Any, "bodies *each"]:
+    """The variance of each value over time, without its jitter.
 
-    It is the covariance of each frame with the next, out of which independent noise cancels. `values` is
-    (frames, bodies, values), `weights` (frames, bodies) is 0 for a frame to ignore, and the result is (bodies, values).
+    It is the covariance of each frame with the next, out of which independent noise cancels.
+
+    Args:
+        values: Any number of values for each body in each frame, such as its (joints, 3).
+        weights: 1 or true for a frame that counts, and 0 for one to ignore.
+        xp: The array library of `values`.
+
+    >>> drifting, jittering = np.linspace(-1, 1, 1000), np.random.default_rng(0).normal(size=1000)
+    >>> abs(strays(np.stack([drifting, jittering], 1), np.ones((1000, 2)))).round(1).tolist()
+    [0.3, 0.0]
     """
-    weights, frames = weights[..., None], xp.maximum(weights.sum(0), 1)[..., None]
+    weights = weights[(..., *[None] * (values.ndim - 2))]
+    frames = xp.maximum(weights.sum(0), 1)
     offsets = (values - (values * weights).sum(0, keepdims=True) / frames[None]) * weights
     return (offsets[1:] * offsets[:-1]).sum(0) / frames
 
@@ -98,7 +110,7 @@ def _traits(joints: Any, weights: Any, is_flat: bool, xp: Any) -> tuple[_Traits,
     by_joint = xp.transpose(joints, (2, 0, 1, 3)).reshape(count, length * bodies * 3)  # far faster to reduce
     centres, spans = (each.reshape(length, bodies, 3) for each in (by_joint.mean(0), by_joint.max(0) - by_joint.min(0)))
     size = (xp.sqrt(_squared(spans)) * weights).sum(0) / xp.maximum(frames, 1)
-    of_joints = strays(joints.reshape(length, bodies, count * 3), weights, xp).reshape(bodies, count, 3).sum(-1)
+    of_joints = strays(joints, weights, xp).sum(-1)
     of_centre = strays(centres, weights, xp)
     along, up = of_centre[:, 0] + of_centre[:, 2], of_centre[:, 1]
     upright = up < xp.maximum(along / 4, (2 * MOVING * size) ** 2)
@@ -107,8 +119,8 @@ def _traits(joints: Any, weights: Any, is_flat: bool, xp: Any) -> tuple[_Traits,
         depth = -2 * xp.log(size + 1e-10)
         upright |= (weights * (spans[..., 1] < 1.5 * spans[..., 0])).sum(0) < frames / 10
         # Width and height that grow together are a walk towards the camera. Their covariance is from two variances.
-        width, height = (xp.log(spans[..., axis, None] + 1e-10) for axis in (0, 1))
-        growth = (strays(width + height, weights, xp) - strays(width - height, weights, xp))[:, 0] / 4
+        width, height = (xp.log(spans[..., axis] + 1e-10) for axis in (0, 1))
+        growth = (strays(width + height, weights, xp) - strays(width - height, weights, xp)) / 4
         along = along + xp.maximum(growth, 0) * size**2
     crosses = upright & (12 * along > (CROSSING * size) ** 2)  # a steady walk of length L has the variance L^2 / 12
     moves = of_joints.max(1) > (MOVING * size) ** 2
