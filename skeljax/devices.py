@@ -8,7 +8,6 @@ from typing import Any, TypeVar, cast
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Int, PyTree
 
@@ -103,6 +102,19 @@ def is_first_process() -> bool:
     return jax.process_index() == 0
 
 
-def from_first_process(tree: PyTree) -> PyTree:
-    """The first process's values, in every process."""
-    return tree if jax.process_count() == 1 else multihost_utils.broadcast_one_to_all(tree)
+def from_first_process(tree: PyTree, mesh: Mesh) -> PyTree:
+    """The first process's arrays, in every process. Unlike JAX's broadcast, it suits machines of unequal cores.
+
+    It also connects the mesh's devices, for which Gloo waits only 30 seconds: a first step may compile for longer.
+    """
+    if jax.process_count() == 1:
+        return tree
+    return jax.device_get(_first_devices(mesh)(replicate(tree, mesh)))
+
+
+@functools.cache
+def _first_devices(mesh: Mesh) -> Callable[[PyTree], PyTree]:
+    def first(tree: PyTree) -> PyTree:
+        return jax.tree.map(lambda leaf: jax.lax.all_gather(leaf, AXIS)[0], tree)
+
+    return jax.jit(jax.shard_map(first, mesh=mesh, in_specs=PartitionSpec(), out_specs=PartitionSpec(), check_vma=False))

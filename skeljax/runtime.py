@@ -6,6 +6,7 @@ import os
 import jax
 
 from skeljax.cache import cache_folder
+from skeljax.cluster.joining import join
 from skeljax.cores import available_cores
 from skeljax.errors import SkeljaxError
 
@@ -38,15 +39,6 @@ def tune(*, coordinator: str | None = None, processes: int = 1, process_index: i
             jax.config.update("jax_compilation_cache_max_size", CACHE_BYTES)
             jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
     if coordinator or processes != 1 or process_index:
-        _join(coordinator or "", processes, process_index)
+        join(coordinator or "", processes, process_index)
     if jax.default_backend() != "cpu":  # a GPU would round float32 factors to ten bits
         jax.config.update("jax_default_matmul_precision", "highest")
-
-
-def _join(coordinator: str, processes: int, index: int) -> None:
-    if not coordinator.rpartition(":")[2].isdecimal() or not 0 <= index < processes:
-        raise SkeljaxError("give --coordinator=HOST:PORT, --processes, and a --process_index from 0 to below that")
-    # By default the coordinator would listen on every interface. The others wait while the first writes the report.
-    jax.distributed.initialize(
-        coordinator, processes, index, coordinator_bind_address=coordinator, shutdown_timeout_seconds=3600
-    )

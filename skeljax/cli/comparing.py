@@ -7,7 +7,7 @@ from typing import Any
 import skeljax
 from skeljax.cli.printing import SYNTHETIC
 from skeljax.files import printable
-from skeljax.runs.folder import shown
+from skeljax.runs.requests import shown
 
 _SCORES = {
     "accuracy": ("accuracy", ".1%"),

@@ -2,12 +2,18 @@
 
 import gc
 import logging
+import signal
 import sys
 from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from skeljax.cli import flags, outputs
 from skeljax.cli.table import COMMANDS
 from skeljax.errors import SkeljaxError
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command as tidily as Ctrl-C does."""
 
 
 def main() -> None:
@@ -16,7 +22,9 @@ def main() -> None:
     gc.set_threshold(200_000)
     outputs.guard()
     _show_notices()
+    signal.signal(signal.SIGTERM, _terminate)
     status = run(sys.argv[1:])
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     gc.freeze()
     sys.exit(status)
 
@@ -34,10 +42,10 @@ def run(arguments: Sequence[str]) -> int:
         print(f"skeljax: {' '.join(str(error).splitlines())}", file=sys.stderr)
     except MemoryError:
         print("skeljax: out of memory; use a smaller --batch_size or less data", file=sys.stderr)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         going_on = " Run the same command to go on from the last checkpoint." if name in ("train", "demo") else ""
         print(f"\nInterrupted.{going_on}", file=sys.stderr)
-        return 130
+        return 128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
     return 1
 
 
@@ -65,6 +73,11 @@ def _dispatch(name: str | None, arguments: list[str]) -> int | None:
     if missing:
         raise SkeljaxError(f"{name} needs {' and '.join(missing)}; usage: skeljax {name} {command.usage}")
     return command.function(*files, **given)
+
+
+def _terminate(*_: Any) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a second one ends the process at once
+    raise _Terminated
 
 
 def _show_notices() -> None:

@@ -9,13 +9,12 @@ from typing import Any
 from skeljax.errors import SkeljaxError
 from skeljax.files import PARTIAL, whole_file
 from skeljax.runs import migration
+from skeljax.runs.requests import differences
 
 FORMAT_VERSION = 2  # `migration` reads the older one
 WEIGHTS = "weights.npz"
 DETECTOR_WEIGHTS = "detector.npz"
 _LOCK = ".lock"
-# These flags name files, which may have moved. What the files say is in the fingerprints.
-_PATH_FLAGS = ("init_from", "split", "exclude", "layout", "pose_model")
 
 
 class RunFolder:
@@ -106,10 +105,12 @@ class RunFolder:
             return False
         if not self.finished:
             self._check_resumable()
-        differences = _differences(*json.loads(json.dumps([self.request(), request])))  # tuples become lists
-        if differences:
+        if changes := [
+            f"{name} was {old} and is now {new}" if name.startswith("--") else f"{name} changed ({old} before, {new} now)"
+            for name, old, new in differences(self.request(), request)
+        ]:
             raise SkeljaxError(
-                f"{self.path} holds another run: {'; '.join(differences)}; choose another --out, or delete that run"
+                f"{self.path} holds another run: {'; '.join(changes)}; choose another --out, or delete that run"
             )
         return True
 
@@ -138,29 +139,3 @@ class RunFolder:
                 f"{self.path} was begun by an earlier skeljax, whose training this one cannot go on with; "
                 "finish it with that version, or train into another --out"
             )
-
-
-def _differences(earlier: dict[str, Any], request: dict[str, Any]) -> list[str]:
-    """The flags that differ, or else the first fingerprint that does, since the later ones follow from it."""
-    flags = []
-    for name, before in earlier["settings"].items():
-        now = request["settings"].get(name, before)
-        if before != now and not (name in _PATH_FLAGS and before and now):
-            flags.append(f"--{name} was {shown(before)} and is now {shown(now)}")
-    changes = [
-        f"the {name} changed ({before} before, {request['fingerprints'].get(name)} now)"
-        for name, before in earlier["fingerprints"].items()
-        if before != request["fingerprints"].get(name)
-    ]
-    return flags or changes[:1]
-
-
-def shown(value: Any) -> str:
-    """A flag's value as it is typed.
-
-    >>> shown([32, 48]), shown(None)
-    ('32,48', 'not given')
-    """
-    if value in (None, []):
-        return "not given"
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)

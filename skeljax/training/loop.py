@@ -13,7 +13,8 @@ from skeljax.data.batches import Batch
 from skeljax.models.network import Network
 from skeljax.training.events import tensorboard_writer
 from skeljax.training.feed import Feed
-from skeljax.training.saving import Curves, Saver, check_finite, deferred_interrupt
+from skeljax.training.interrupts import deferred_interrupts
+from skeljax.training.saving import Curves, Saver, check_finite
 from skeljax.training.stage import Stage
 from skeljax.training.step import compile_chunk
 
@@ -29,7 +30,8 @@ def fit(
     task, state = stage.begin(network)
     curves = np.full((feed.chunks, 5), np.nan, np.float32)
     saver = Saver(folder, feed.chunks, feed.mesh.size)
-    start, state, curves = saver.restore(state, curves)
+    done, state, curves = devices.from_first_process(saver.restore(state, curves), feed.mesh)
+    start, curves = int(done), np.array(curves)
     if start == feed.chunks:
         return task.merge(state), curves
 
@@ -37,7 +39,7 @@ def fit(
     every = -(-feed.chunks // VALIDATIONS)
     batches: Batch = feed.load(start)
     publish = tensorboard_writer(folder, curves[:start])
-    with _progress(folder.name, feed.steps(start).start, stage.steps) as bar, deferred_interrupt() as interrupted:
+    with deferred_interrupts() as is_interrupted, _progress(folder.name, feed.steps(start).start, stage.steps) as bar:
         for chunk in range(start, feed.chunks):
             steps, last = feed.steps(chunk), chunk + 1 == feed.chunks
             state, scores = run_chunk(state, batches, seed, steps.start, len(steps))
@@ -50,11 +52,11 @@ def fit(
             publish(curves[chunk])
             bar.set_postfix_str(f"loss {curves[chunk, 1]:.3f}, accuracy {curves[chunk, 2]:.1%}", refresh=False)
             bar.update(len(steps))
-            stop = interrupted.is_set()
+            stop = is_interrupted()
             if last or stop or saver.is_due(chunk + 1):
                 saver.save(chunk + 1, state, curves)
             if stop:
-                raise KeyboardInterrupt
+                break
     return task.merge(jax.device_get(state)), curves
 
 

@@ -1,11 +1,7 @@
-"""When a stage is saved: by the clock, and on Ctrl-C."""
+"""When a stage is saved, and going on from what was saved."""
 
-import contextlib
 import logging
-import signal
-import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,15 +29,17 @@ class Saver:
         self._saved_chunk, self._saved_time, self._cost = 0, time.monotonic(), 0.0
 
     def restore(self, state: TrainState, curves: Curves) -> tuple[int, TrainState, Curves]:
-        """How many chunks are done, with the state and curves then. With no checkpoint, 0 and what was given."""
+        """How many chunks are done, with the state and curves then. With no checkpoint, 0 and what was given.
+
+        Only the first process has checkpoints.
+        """
         tree = self._tree(state, curves)
         chunk, tree = self._checkpoints.restore(tree) if self._checkpoints else (0, tree)
-        chunk, tree = devices.from_first_process((np.int32(chunk), tree))
         if 0 < chunk < self._chunks:
             _log.info("Going on with %s from step %d.", self._name, tree["curves"][chunk - 1, 0])
-            self._note_other_devices(int(chunk))
-        self._saved_chunk = int(chunk)
-        return int(chunk), state._replace(**tree["state"]), np.array(tree["curves"])
+            self._note_other_devices(chunk)
+        self._saved_chunk = chunk
+        return chunk, state._replace(**tree["state"]), tree["curves"]
 
     def is_due(self, chunk: int) -> bool:
         """Whether to save now that this many chunks are done."""
@@ -83,24 +81,3 @@ def check_finite(values: Float[ArrayLike, "..."], step: int) -> None:
             f"training diverged to NaN by step {step}; train into another --out with a lower --learning_rate, "
             "and look for wild coordinates with `skeljax inspect`"
         )
-
-
-@contextlib.contextmanager
-def deferred_interrupt() -> Iterator[threading.Event]:
-    """Turns Ctrl-C into an event, so that the chunk under way can end and be saved. A second one stops at once."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():  # only that thread gets signals
-        yield interrupted
-        return
-
-    def note(*_: Any) -> None:
-        interrupted.set()
-        signal.signal(signal.SIGINT, previous)
-
-    previous = signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, previous)
-    if interrupted.is_set():
-        raise KeyboardInterrupt

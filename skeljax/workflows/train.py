@@ -8,11 +8,15 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
 
 from skeljax import devices
+from skeljax.cluster import group
 from skeljax.data.dataset import Dataset
+from skeljax.errors import SkeljaxError
 from skeljax.runs.folder import RunFolder
+from skeljax.runs.requests import differences
 from skeljax.sources.opening import Sources
 from skeljax.splits.split import SIDES
 from skeljax.workflows.fitting import fit_split
@@ -35,8 +39,9 @@ def train_into(
 ) -> dict[str, Any]:
     """`train`, into a folder that may also hold the entries named in `beside`."""
     began = time.monotonic()
-    run.check_free(beside)
-    return _carry_out(run, plan_job(data, module, options), began)
+    with group.together():
+        run.check_free(beside)
+        return _carry_out(run, plan_job(data, module, options), began)
 
 
 def _carry_out(run: RunFolder, job: Job, began: float) -> dict[str, Any]:
@@ -72,15 +77,23 @@ def _train_and_score(run: RunFolder, job: Job, began: float, other_seeds: list[d
 
 def _begin(run: RunFolder, job: Job, stack: contextlib.ExitStack) -> bool:
     """Whether there is training to do. The first process alone looks at the folder, and tells the others."""
-    to_do = False
+    request, to_do = job.request(run), False
+    _check_agreement(request)
     try:
         if devices.is_first_process():
-            request = job.request(run)
             if not (run.holds(request) and run.finished):
                 stack.enter_context(run.claim(request))
             to_do = not run.finished  # another process may have finished it just before the claim
             if not to_do:
                 _log.info("%s is finished already; nothing was changed.", run.path)
     finally:
-        to_do = bool(devices.from_first_process(np.bool_(to_do)))
+        to_do = bool(devices.from_first_process(np.bool_(to_do), devices.make_mesh(jax.devices(), 1)))
     return to_do
+
+
+def _check_agreement(request: dict[str, Any]) -> None:
+    """Processes with other flags or data would hang, or train a model on a mixture without a word."""
+    first, *others = group.exchange({key: request[key] for key in ("settings", "fingerprints")})
+    for index, other in enumerate(others, 1):
+        if found := [f"{name} is {a} for process 0 and {b} for process {index}" for name, a, b in differences(first, other)]:
+            raise SkeljaxError(f"the processes disagree: {'; '.join(found)}; give them all the same flags and data")
