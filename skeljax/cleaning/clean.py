@@ -137,8 +137,8 @@ def _people(
         if np.isnan(recording.joints).all():
             raise SkeljaxError("no frame has a body in it")
         raise SkeljaxError(
-            f"no joint has a confidence of {recording.layout.min_confidence} or more; if that channel is no "
-            'confidence, check --layout, and to keep unsure guesses give the layout "min_confidence": 0'
+            f"no joint has a confidence of {recording.layout.min_confidence} or more; check that --layout "
+            'fits the file, or keep unsure joints with a layout file that has "min_confidence": 0'
         )
     if not numbers.max():
         return [_Sightings(frames, slots)]

@@ -18,7 +18,7 @@ def frame_places(recording: Recording) -> tuple[Float[np.ndarray, " frames"], fl
     steps = np.diff(times)
     usual = np.quantile(steps[steps > 0], 0.5, method="lower")
     if not 1 / FASTEST <= usual <= 1 / SLOWEST:
-        raise SkeljaxError(f"frames are {usual:.3g} s apart, as those of no camera are; check the unit of time")
+        raise SkeljaxError(f"frames are {usual:.3g} s apart, which fits no camera; check the unit of time")
     check_shape((times[-1] - times[0]) / usual)
     # A clock in whole milliseconds gives 33 and 34: their mean is the period.
     period = steps[np.abs(steps - usual) < usual / 2].mean()

@@ -36,7 +36,7 @@ def findings(dataset: Dataset) -> list[str]:
     filled = np.concatenate([clip.confidence[clip.present[:, 0], 0] == 0 for clip in clips]).mean(0)
     if filled.mean() >= 0.0005:
         worst = dataset.layout.joints[filled.argmax()]
-        said.append(f"{filled.mean():.1%} of the positions were filled in; of {worst}, {filled.max():.0%}.")
+        said.append(f"{filled.mean():.1%} of the positions were filled in, most often {worst} ({filled.max():.0%}).")
     return list(filter(None, said))
 
 
@@ -48,7 +48,7 @@ def check_layout(dataset: Dataset, *, upright: bool) -> None:
     if is_plain:
         raise SkeljaxError(problem)
     if upright and upside_down(_some(dataset, _FEW_CLIPS)).all():
-        raise SkeljaxError(f"as layout {dataset.layout.name} reads them, the people are upside down; {_TURN_OVER}")
+        raise SkeljaxError(f"with layout {dataset.layout.name}, the people are upside down; {_TURN_OVER}")
 
 
 def upside_down(dataset: Dataset) -> Bool[np.ndarray, " clips"]:

@@ -114,6 +114,6 @@ def _contradiction(layout: Layout, meaning: str, channels: str) -> str:
     )
     remedy = f'a layout file with "channels": "{channels}"'
     return (
-        f"a joint's third value is {meaning} as in layout {layout.name}; "
+        f"a joint's third value is {meaning} as layout {layout.name} expects; "
         f"give {f'{fitting} if its joints are in that order, or else ' if fitting else ''}{remedy}"
     )

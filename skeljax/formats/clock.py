@@ -126,7 +126,7 @@ def guess_unit(step: float, start: float = 0, default: str | None = None) -> str
     choices = [f"--time_unit={unit} for {rate:.4g} frames a second" for unit, rate in rates.items() if 0.1 < rate < 2e3]
     if not fitting:
         choices.append("--time_unit=frames if it counts frames")
-    raise SkeljaxError(f"the time goes in steps of {step:g}, in no clear unit; give {', or '.join(choices)}")
+    raise SkeljaxError(f"the time steps by {step:g}, and its unit is unclear; give {', or '.join(choices)}")
 
 
 def stamp_numbers(

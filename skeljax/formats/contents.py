@@ -161,5 +161,5 @@ def _side(key: str, arrays: Arrays, handle: Handle) -> Iterator[Recording | Skip
         handle = dataclasses.replace(handle, layout=layout, options=dataclasses.replace(handle.options, bodies=2))
     parsed = from_key(key, arrays, handle, split_named(key) or "train")
     if isinstance(parsed, Recording):
-        raise SkeljaxError(f"{key} is no array of clips; give --array_key={key} to read it alone")
+        raise SkeljaxError(f"{key} holds one clip, not a data set; give --array_key={key} to read it alone")
     return parsed

@@ -136,7 +136,7 @@ def size_notes(points: Real[np.ndarray, "poses *joints values"], layout: Layout,
     """A note if flat poses are in fractions of an image whose size is not given, and so are squeezed; else none."""
     if layout.dimensions == 3 or options.image_size or not are_fractions(points):
         return []
-    return ["in fractions of the image, whose proportions --image_size=WIDTHxHEIGHT restores"]
+    return ["in fractions of the image (give --image_size=WIDTHxHEIGHT to restore the proportions)"]
 
 
 def _advice(rows: Real[np.ndarray, "rows columns"], given: Layout | None, options: ReadOptions) -> str:

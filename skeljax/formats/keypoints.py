@@ -33,7 +33,7 @@ def flat_layout(count: int, handle: Handle) -> Layout:
     if given and (usual is None or (given.dimensions == 2 and given.name not in builtin_layouts())):
         return with_axes(given, "xyc", None if given.dimensions == 2 else "-y")
     if usual is None:
-        raise SkeljaxError(f"its {count} joints are in no order that we know; give --layout as a file that names them")
+        raise SkeljaxError(f"no built-in layout fits its {count} joints; give --layout a JSON file that names them")
     return usual
 
 

@@ -50,7 +50,7 @@ def label_texts(labels: np.ndarray, clips: int) -> list[str]:
     """
     if labels.ndim == 2 and labels.shape[1] > 1 and (len(labels) > 1 or clips == 1):
         if labels.dtype.kind not in "fiub" or (labels.sum(1) != labels.max(1)).any() or labels.max() > 1:
-            raise SkeljaxError(f"the labels are {labels.shape}; give one for each clip, or one-hot rows")
+            raise SkeljaxError(f"the labels have the shape {labels.shape}; give one for each clip, or one-hot rows")
         labels = np.where(labels.any(1), labels.argmax(1), -1)
     return ["" if text in ("-1", "nan") else text for text in texts(labels)]
 

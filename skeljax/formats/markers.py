@@ -28,7 +28,7 @@ def parse_c3d(handle: Handle) -> Recording:
         reader = _lenient_reader()(stream)
         frames, count, fps = int(reader.frame_count), int(reader.point_used), float(reader.point_rate)
         if not frames > 0 < count:
-            raise SkeljaxError("it has no markers, only perhaps analog channels")
+            raise SkeljaxError("it has no markers, and analog channels are not read")
         if not SLOWEST <= fps <= FASTEST:
             raise SkeljaxError(f"its POINT:RATE, {fps:g}, is not a frame rate")
         check_shape(frames, 1, count)

@@ -21,27 +21,49 @@ _UP_AXES = ("y", "-y", "z", "-z")
 class ReadOptions:
     """How to read files. What a file states, as a `.skeleton` file does its layout and rate, comes first."""
 
-    layout: str | None = option(None, "Joint layout of files that state none: a built-in name or a JSON file.")
-    fps: float | None = option(None, "Frames a second of files that state no rate and have no time column (30).")
-    names: str | None = option(None, "What paths say, such as '{label}/s{subject}_v{view}_{take}.csv'.")
+    layout: str | None = option(
+        None, "Which joints the files hold, if they do not say: a built-in layout's name or a JSON file."
+    )
+    fps: float | None = option(
+        None, "Frames a second, for files with no rate or time column of their own. By default 30."
+    )
+    names: str | None = option(
+        None, "A pattern that reads labels and subjects from paths, such as '{label}/s{subject}_v{view}_{take}.csv'."
+    )
     exclude: str | None = option(None, "A text file that names clips to leave out, one a line.")
     class_names: tuple[str, ...] = option(
-        (), "Names for the labels 1, 2, 3..., or from 0 if a label is 0; or '5=walk'."
+        (), "Names for numbered labels, in order from 1, or from 0 if a label is 0. '5=walk,run' starts at 5."
     )
-    leading_columns: int | None = option(None, "Table read by position: columns before the first joint.")
-    values_per_joint: int | None = option(None, "Values for each joint, where more follow the layout's channels.")
-    bodies: int = option(1, "Table read by position: bodies in each frame.")
+    leading_columns: int | None = option(
+        None, "Read a table by position, passing over this many columns before the first joint."
+    )
+    values_per_joint: int | None = option(
+        None, "How many values each joint has, if others follow the layout's channels."
+    )
+    bodies: int = option(1, "For a table read by position: how many bodies each frame has.")
     time_column: str | None = option(None, "A table's time column: its name, its index from 0, or 'none'.")
-    time_unit: str | None = option(None, "Unit of the time column; ticks are 100 ns.", choices=(*SECONDS, "frames"))
+    time_unit: str | None = option(None, "The time column's unit. A tick is 100 ns.", choices=(*SECONDS, "frames"))
     body_column: str | None = option(None, "A table's column of body ids: its name, its index from 0, or 'none'.")
     label_column: str | None = option(None, "A table's column of classes: its name, its index from 0, or 'none'.")
-    rows: str | None = option(None, "Whether a table's rows are frames or single poses; the data tell.", choices=_ROWS)
+    rows: str | None = option(
+        None,
+        "Whether a table's rows are a recording's frames or separate poses. By default judged from the data.",
+        choices=_ROWS,
+    )
     up_axis: str | None = option(None, "Which axis points up in 3D files that name their joints.", choices=_UP_AXES)
     array_key: str | None = option(None, "Which array of a .npz, .mat, HDF5 or JSON file holds the joints.")
-    axes: tuple[str, ...] = option((), "An array's axes, if not frames,[bodies,]joints,channels; also clips, values.")
-    image_size: str | None = option(None, "WIDTHxHEIGHT in pixels, where coordinates are fractions of the image.")
-    pickle_split: str | None = option(None, "Which split of a pyskl pickle is the given one, such as xsub.")
-    pose_model: str | None = option(None, "Pose estimator for videos: a .task bundle, or a folder of .tflite files.")
+    axes: tuple[str, ...] = option(
+        (),
+        "An array's axes in order, if not frames,[bodies,]joints,channels. Use clips for a data set's axis, and "
+        "values for joints and channels in one axis.",
+    )
+    image_size: str | None = option(
+        None, "The image's WIDTHxHEIGHT in pixels, for coordinates that are fractions of the image."
+    )
+    pickle_split: str | None = option(None, "Which of a pyskl pickle's splits to use, such as xsub.")
+    pose_model: str | None = option(
+        None, "Your own copy of the pose estimator's weights: a .task bundle, or a folder of .tflite files."
+    )
     max_people: int = option(4, "The most people to follow at once in a video.")
 
     def __post_init__(self) -> None:

@@ -88,7 +88,7 @@ def _splits(lists: dict[str, list[str]], chosen: str | None) -> dict[str, str]:
         raise SkeljaxError(f"it has no split {chosen!r}; " + (f"give {flags}" if flags else "leave out --pickle_split"))
     if chosen is None and len(families) != 1:
         if families:
-            logger.info("The pickle has the splits %s; --pickle_split makes one the given split", ", ".join(families))
+            logger.info("The pickle has the splits %s; to use one, give --pickle_split", ", ".join(families))
         return {}
     sides = families[next(iter(families)) if chosen is None else chosen]
     if "test" not in sides:  # pyskl tests on what it calls val

@@ -125,14 +125,14 @@ class Reader:
         recordings = self.read_all(file, files)
         first = next(recordings, None)
         if first is None or next(recordings, None) is not None:
-            raise SkeljaxError("a data set, where one recording is needed; `open_data` and `predict` take its clips")
+            raise SkeljaxError("it is a data set, not one recording; `open_data` and `predict` read its clips")
         if isinstance(first, Skipped):
             raise SkeljaxError(first.reason)
         return first
 
     def _parse(self, file: File, files: Files) -> Parsed:
         if (kind := (_FRAMES_BY_SUFFIX if file.frames else _BY_SUFFIX).get(file.suffix)) is None:
-            raise SkeljaxError(f"not a file of recordings; those end in {', '.join(SUFFIXES)}")
+            raise SkeljaxError(f"not a file of recordings; their names end in {', '.join(SUFFIXES)}")
         require_modules(kind.needs, kind.extra, file.suffix)
         check_size(file.size, kind.max_bytes)
         if not file.size:

@@ -53,9 +53,11 @@ def from_array(
             f"as layout {layout.name} needs; " + (f"give {fitting}" if fitting else "check --layout, or give --axes")
         )
     if (count := values.shape[-1]) not in channel_counts(layout, options):
-        remedy = f", or give --values_per_joint={count} if those come first" if count > len(layout.channels) else ""
+        remedy = (
+            f", or give --values_per_joint={count} if those channels come first" if count > len(layout.channels) else ""
+        )
         raise SkeljaxError(
-            f"{count} values a joint do not fit the channels {layout.channels} of layout {layout.name}; "
+            f"each joint has {count} values, but layout {layout.name} has the channels {layout.channels}; "
             f"check --layout{remedy}"
         )
     values = values[:, None] if values.ndim == 3 else values
@@ -212,7 +214,7 @@ def _keep_origin(
 def _confidence(stated: np.ndarray, shape: tuple[int, ...]) -> Float[np.ndarray, "frames slots joints"] | None:
     """A source that writes 0 for every joint of every frame has no confidence."""
     if stated.shape not in (shape, (shape[0], shape[2]) if shape[1] == 1 else shape):
-        raise SkeljaxError(f"the confidence is {stated.shape}, and the joints need {shape}")
+        raise SkeljaxError(f"the confidence has the shape {stated.shape}, but the joints need {shape}")
     if len(stated) > 1 and np.fmax.reduce(stated, None) == 0:
         return None
     return np.fmax(np.fmin(stated.reshape(shape), 1), 0).astype(np.float32)  # NaN, for not stated, becomes 1

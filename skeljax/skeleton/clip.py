@@ -104,4 +104,6 @@ def _of_shape(name: str, values: Any, shape: tuple[int, ...], dtype: type) -> np
         return np.asarray(values, dtype).reshape(shape)
     if values is None or np.all(np.equal(values, 1)):
         return np.ones(shape, dtype)
-    raise SkeljaxError(f"{name} is {np.shape(values)} and the joints need {shape}; change it with them, or give None")
+    raise SkeljaxError(
+        f"{name} has the shape {np.shape(values)}, but the joints need {shape}; change both together, or give None"
+    )

@@ -62,14 +62,14 @@ def _announce(stretches: Sequence[Stretch], shared: Layout) -> None:
     for stretch in stretches:
         labels[stretch.layout.name, frozenset(stretch.layout.joints)].update(filter(None, stretch.labels))
     logger.info(
-        "The sources have several layouts (%s): all are used in the %d joints that they share, in %dD",
+        "The sources have several layouts (%s), so only the %d joints that they share are used, in %dD",
         ", ".join(dict.fromkeys(name for name, _ in labels)),
         len(shared.joints),
         shared.dimensions,
     )
     if uneven := sorted(set.union(*labels.values()) - set.intersection(*labels.values())):
         logger.warning(
-            "Some layouts have no clips of the classes %.200s, which a model may then tell by the sensor's noise; "
-            "record each class with each sensor",
+            "Some layouts have no clips of the classes %.200s, so a model may learn the sensor in place of the "
+            "action; record each class with each sensor",
             ", ".join(uneven),
         )

@@ -51,7 +51,7 @@ def read_recording(
         file = find_recording(path, opened)
         with naming(path):
             if file is None:
-                raise SkeljaxError("a folder, where one file is needed" if Path(path).is_dir() else "no such file")
+                raise SkeljaxError("it is a folder, not one file" if Path(path).is_dir() else "no such file")
             recording = reader.read(file, opened)
     stated = Pattern(options.names).match_if_plain(Path(file.path).absolute().as_posix()) if options.names else None
     info = merge(stated or ClipInfo(), recording.info, ClipInfo(file.name, file=file.path))
@@ -126,7 +126,7 @@ def as_paths(sources: Sources) -> list[Path]:
 
 def _catalogue(paths: list[Path], options: ReadOptions, files: Files, names_optional: bool = False) -> Catalogue:
     if path := next(filter(store.is_store, paths), None):
-        raise SkeljaxError(f"{path} is a store, which can only be used as it is and alone; give its sources instead")
+        raise SkeljaxError(f"{path} is a store, which cannot be combined or prepared again; give its sources instead")
     return list_sources(paths, options, files, names_optional=names_optional)
 
 
@@ -138,7 +138,9 @@ def _check_prepared_as(path: Path, dataset: Dataset, reader: Reader) -> None:
     if reader.layout not in (None, dataset.layout):
         differing.append("layout")
     if differing:
-        raise SkeljaxError(f"{path} is a store, so --{differing[0]} comes too late; give it to `prepare`")
+        raise SkeljaxError(
+            f"{path} is a store, whose files were read without this --{differing[0]}; give the flag to `prepare`"
+        )
 
 
 def _without_excluded(dataset: Dataset, options: ReadOptions) -> Dataset:
@@ -161,5 +163,7 @@ def _without_excluded(dataset: Dataset, options: ReadOptions) -> Dataset:
 
 def _with_skips_logged(dataset: Dataset) -> Dataset:
     if dataset.skipped:
-        logger.info("Skipped %d of the files (`inspect` lists all): %s: %s", len(dataset.skipped), *dataset.skipped[0])
+        logger.info(
+            "Skipped %d of the files (`inspect` lists all), such as %s: %s", len(dataset.skipped), *dataset.skipped[0]
+        )
     return dataset

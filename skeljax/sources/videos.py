@@ -36,7 +36,7 @@ def without_companion_videos(found: list[File], options: ReadOptions) -> list[Fi
         stems = {file.path.rpartition(".")[0] for file in skeletons}
         skeletons += [file for file in videos if stems.isdisjoint((file.path, file.path.rpartition(".")[0]))]
     if passed_over := len(found) - len(skeletons):
-        logger.info("%d videos are passed over, since files of skeletons lie beside them", passed_over)
+        logger.info("%d videos are not read, since skeleton files lie beside them and are used instead", passed_over)
     return sorted(skeletons, key=lambda file: file.path)
 
 

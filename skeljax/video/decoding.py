@@ -71,9 +71,9 @@ class Video:
             yield time, frame
         end = time + max(1 / self.fps, float((frame.duration or 0) * (frame.time_base or 0)))
         if max(end, start + end, self._sound_seconds) < self.seconds - max(0.25, 3 / self.fps):
-            self.damage = f"it is cut short, and gives {end:.1f} of its {self.seconds:.1f} seconds"
+            self.damage = f"it is cut short; {end:.1f} of its {self.seconds:.1f} seconds were read"
         elif self._bad_packets:
-            self.damage = f"it is damaged or cut short, and gives the {end:.1f} seconds that can be decoded"
+            self.damage = f"it is damaged or cut short; {end:.1f} seconds could be read"
 
     def picture(self, frame: av.VideoFrame) -> Image.Image:
         """A frame in RGB as a player shows it, no larger than `WORKING_SIDE`."""

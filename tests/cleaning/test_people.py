@@ -199,7 +199,7 @@ def test_confidence_reaches_the_batches_and_unsure_joints_are_mended(tmp_path):
 
 def test_a_clip_takes_one_body_without_its_axis_and_refuses_other_shapes():
     assert skeljax.Clip(WAVE[:, 0], KINECT).joints.shape == WAVE.shape
-    with pytest.raises(skeljax.SkeljaxError, match="confidence is"):
+    with pytest.raises(skeljax.SkeljaxError, match="confidence has the shape"):
         skeljax.Clip(WAVE, KINECT, confidence=np.zeros((3, 1, 25)))
     with pytest.raises(skeljax.SkeljaxError, match=r"\(frames, bodies, 25, 3\)"):
         skeljax.Clip(WAVE[:, :, :20], KINECT)

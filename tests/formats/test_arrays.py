@@ -69,7 +69,7 @@ def test_a_layout_is_never_guessed_from_a_count(tmp_path):
     [
         (noise(5, 20, 3), "25 joints"),
         (noise(5, 25, 4), "--values_per_joint"),
-        (noise(5, 25, 2), "do not fit"),
+        (noise(5, 25, 2), "has 2 values"),
         (noise(1, 65, 25, 3), "limit"),
         (np.array([{}]), "not a readable .npy"),
         (np.full((5, 25, 3), "a"), "not numbers"),

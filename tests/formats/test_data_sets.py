@@ -180,7 +180,7 @@ def test_one_pyskl_annotation_is_a_clip_with_its_scores(tmp_path):
 
 
 def test_read_refuses_a_data_set(tmp_path):
-    with pytest.raises(SkeljaxError, match="a data set, where one recording is needed"):
+    with pytest.raises(SkeljaxError, match="a data set, not one recording"):
         read(save(tmp_path / "a.npz", writers.npz(x=CLIPS, y=LABELS)), KINECT)
 
 

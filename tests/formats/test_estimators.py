@@ -105,7 +105,7 @@ def test_a_damaged_entry_is_refused_by_its_number():
 
 def test_an_unknown_order_of_joints_needs_a_layout_file(tmp_path):
     path = save(tmp_path / "a.json", writers.alphapose(values := pixels(3, 1, 3)))
-    with pytest.raises(SkeljaxError, match="give --layout as a file"):
+    with pytest.raises(SkeljaxError, match="give --layout a JSON file"):
         read_recording(path)
     layout = save(tmp_path / "arm.json", json.dumps({"joints": ["a", "b", "c"], "parents": [-1, 0, 1]}))
     assert_holds(read_recording(path, ReadOptions(layout=str(layout))), values)

@@ -28,7 +28,7 @@ def arrays(recordings, tmp_path):
 
 def test_a_store_hands_its_options_to_the_run(arrays, tmp_path):
     skeljax.prepare(arrays, tmp_path / "store", **READING)
-    with pytest.raises(SkeljaxError, match="--fps comes too late"):
+    with pytest.raises(SkeljaxError, match="read without this --fps"):
         skeljax.train(tmp_path / "store", tmp_path / "run", **QUICK, fps=10)
     metrics = skeljax.train(tmp_path / "store", tmp_path / "run", **QUICK)
     assert skeljax.evaluate(tmp_path / "run", arrays, module=Tiny)["test"] == metrics["test"]

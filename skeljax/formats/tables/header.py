@@ -45,7 +45,7 @@ def read_header(top: list[Row], options: ReadOptions) -> Header:
             return Header(tuple(above), row.line)
         if header := _listing_header(top, at):
             return header
-    raise SkeljaxError("neither a recording, which has rows of numbers, nor a manifest, with a column named path")
+    raise SkeljaxError("neither a recording (no rows of numbers) nor a manifest (no column named path)")
 
 
 def stacked_coordinates(channels: Sequence[str], joints: Sequence[str], slots: Sequence[str] = ()) -> list[Coordinate]:

@@ -144,7 +144,7 @@ def _joints_in_turn(
         fitting = [layout for layout in builtin_layouts().values() if not len(values) % len(layout.joints)]
         flags = advise_layouts(fitting, values, handle.options)
         raise SkeljaxError(
-            "the table has x and y, and no column named joint; name it so"
+            "the table has x and y, but no column named joint; give that name to the column of joints"
             + (flags and f", or if the rows go through a layout's joints in turn, give {flags}")
         )
     joints = handle.layout.joints

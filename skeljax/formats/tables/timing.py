@@ -160,7 +160,7 @@ def _refuse_going_back(table: Table, poses: Poses, numbers: Float[np.ndarray, " 
     changed = [table.name_of(at) for at in others if table.texts[at].codes[before] != table.texts[at].codes[after]]
     people = f"give --body_column={changed[0]} if that column tells people apart, or " if changed else ""
     raise SkeljaxError(
-        f"{table.line_of(after)}: time goes backwards; {people}tell recordings apart by a column named clip"
+        f"{table.line_of(after)}: time goes backwards; {people}add a column named clip to tell recordings apart"
     )
 
 
