@@ -10,26 +10,44 @@ import functools
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from skeljax.models.paper.layers.matmul import matmul
 from skeljax.models.paper.layers.pooling import pool, unpool
-from skeljax.models.paper.layers.winograd import Grid, tiling, windows
+from skeljax.models.paper.layers.winograd import Grid, inside, tiling
 
 Arrays = tuple[Array, ...]
 
 
-def patches(grid: Grid, x: Float[Array, "pixels images"]) -> Float[Array, "9 corners tiles images"]:
-    """The nine pixels under the kernel, for each output of `first_block`'s convolution."""
-    return _rows(jnp.pad(x, ((0, 1), (0, 0))), windows(grid))
-
-
 def _first_block(
-    x: Float[Array, "9 corners tiles images"], kernel: Float[Array, "9 outputs"], bias: Float[Array, " outputs"]
+    grid: Grid,
+    x: Float[Array, "pixels images"],
+    kernel: Float[Array, "9 outputs"],
+    bias: Float[Array, " outputs"],
+    *,
+    tagged: bool,
 ) -> Float[Array, "tiles images outputs"]:
-    """For the `patches` of images of one channel, which is too few for a matrix product to pay."""
-    terms = (x[i, ..., None] * kernel[i, None, None, None] for i in range(9))
-    return pool(sum(terms, bias[None, None, None]))
+    """For images of one channel, which is too few for a matrix product to pay."""
+    taps = [kernel[index].reshape(1, 1, 1, -1) for index in range(9)]
+
+    def corner(pixels: list[Array], is_inside: Bool[np.ndarray, "height width"]) -> Array:
+        start = bias.reshape(1, 1, 1, -1)
+        start = start if is_inside.all() else jnp.where(is_inside[..., None, None], start, -np.inf)
+        return sum((pixel * tap for pixel, tap in zip(pixels, taps, strict=True)), start)
+
+    corners = list(map(corner, _patches(grid, x), inside(grid)))
+    return pool(corners, tagged=tagged).reshape(grid.tiles, x.shape[1], len(bias))
+
+
+def _patches(grid: Grid, x: Float[Array, "pixels images"]) -> list[list[Float[Array, "height width images 1"]]]:
+    """For each corner of the tiles, the nine pixels under the kernel. XLA reads these slices in place."""
+    height, width, _ = grid.pooled
+    padded = jnp.pad(x.reshape(grid.height, grid.width, x.shape[1]), ((1, 2), (1, 2), (0, 0)))
+    pairs = padded[: 2 * height + 2, : 2 * width + 2].reshape(height + 1, 2, width + 1, 2, x.shape[1], 1)
+    around = {
+        (i, j): pairs[i // 2 : i // 2 + height, i % 2, j // 2 : j // 2 + width, j % 2] for i, j in np.ndindex(4, 4)
+    }
+    return [[around[row + i, column + j] for i, j in np.ndindex(3, 3)] for row, column in np.ndindex(2, 2)]
 
 
 def _block(
@@ -38,27 +56,35 @@ def _block(
     x: Float[Array, "pixels images inputs"],
     kernel: Float[Array, "products inputs outputs"],
     bias: Float[Array, " outputs"],
+    *,
+    tagged: bool,
 ) -> Float[Array, "tiles images outputs"]:
     """For many channels, with a kernel that `tiling(grid).transform` has been applied to."""
-    collect = tiling(grid).collect[..., None, None]
-    products = matmul(_spread(grid, x), kernel, precision).reshape(len(kernel), 1, grid.tiles, x.shape[1], len(bias))
-    return pool(sum((collect[:, i] * products[i] for i in range(len(kernel))), bias[None, None, None]))
+    stacked = matmul(_spread(grid, x), kernel, precision).reshape(len(kernel), grid.tiles, x.shape[1], len(bias))
+    products = [stacked[index] for index in range(len(kernel))]
+
+    def corner(weights: Float[np.ndarray, "products tiles"]) -> Float[Array, "tiles images outputs"]:
+        terms = (row[:, None, None] * product for row, product in zip(weights, products, strict=True) if row.any())
+        return sum(terms, bias[None, None])
+
+    return pool([corner(weights) for weights in tiling(grid).collect], tagged=tagged)
 
 
-def _first_block_forward(x: Array, kernel: Array, bias: Array) -> tuple[Array, Arrays]:
-    y = _first_block(x, kernel, bias)
+def _first_block_forward(grid: Grid, x: Array, kernel: Array, bias: Array) -> tuple[Array, Arrays]:
+    y = _first_block(grid, x, kernel, bias, tagged=True)
     return y, (x, kernel, y)
 
 
-def _first_block_backward(saved: Arrays, grad: Array) -> Arrays:
+def _first_block_backward(grid: Grid, saved: Arrays, grad: Array) -> Arrays:
     x, kernel, y = saved
-    grad, bias_grad = unpool(y, grad, np.eye(x.shape[1], dtype=np.float32)[..., None])
+    patches, to_pixels = jax.vjp(lambda x: jnp.array(list(zip(*_patches(grid, x), strict=True))), x)
+    grad, bias_grad = unpool(y, grad, np.eye(4, dtype=np.float32)[..., None])
     grad = grad.reshape(-1, kernel.shape[1])
-    return (kernel @ grad.T).reshape(x.shape), x.reshape(9, -1) @ grad, bias_grad
+    return *to_pixels((kernel @ grad.T).reshape(patches.shape)), patches.reshape(9, -1) @ grad, bias_grad
 
 
 def _block_forward(grid: Grid, precision: str, x: Array, kernel: Array, bias: Array) -> tuple[Array, Arrays]:
-    y = _block(grid, precision, x, kernel, bias)
+    y = _block(grid, precision, x, kernel, bias, tagged=True)
     return y, (x, kernel, y)
 
 
@@ -71,9 +97,9 @@ def _block_backward(grid: Grid, precision: str, saved: Arrays, grad: Array) -> A
     return _sparse_product(spread.reshape(-1, len(x)).T, spread_grad), _spread(grid, x).mT @ grad, bias_grad
 
 
-first_block = jax.custom_vjp(_first_block)
+first_block = jax.custom_vjp(lambda *arguments: _first_block(*arguments, tagged=False), nondiff_argnums=(0,))
 first_block.defvjp(_first_block_forward, _first_block_backward)
-block = jax.custom_vjp(_block, nondiff_argnums=(0, 1))
+block = jax.custom_vjp(lambda *arguments: _block(*arguments, tagged=False), nondiff_argnums=(0, 1))
 block.defvjp(_block_forward, _block_backward)
 
 

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from flax import nnx
 from jaxtyping import Array, Float
 
-from skeljax.models.paper.layers.blocks import block, first_block, patches
+from skeljax.models.paper.layers.blocks import block, first_block
 from skeljax.models.paper.layers.derivatives import tuned_input
 from skeljax.models.paper.layers.matmul import flax_dtype
 from skeljax.models.paper.layers.winograd import Grid, tiling
@@ -67,7 +67,7 @@ class ConvStack(nnx.Module):
         later = [(grid, _transformed(grid, kernel), bias) for grid, (kernel, bias) in rest]
 
         def convolve(chunk: Float[Array, "images pixels"]) -> Float[Array, "tiles images channels"]:
-            x = first_block(patches(first_grid, chunk.T), first_kernel.reshape(9, -1), first_bias)
+            x = first_block(first_grid, chunk.T, first_kernel.reshape(9, -1), first_bias)
             for grid, kernel, bias in later:
                 x = block(grid, self.precision, x, kernel, bias)
             return x

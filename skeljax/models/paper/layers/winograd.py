@@ -8,7 +8,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 # For one axis: (spread, transform, collect). The four pixels are the tile's two and one on either side.
 _WINOGRAD = (
@@ -51,13 +51,10 @@ def tiling(grid: Grid) -> Tiling:
     return Tiling(*map(np.kron, _axis(grid.height, grid.pooled.height), _axis(grid.width, grid.pooled.width)))
 
 
-def windows(grid: Grid) -> Int[np.ndarray, "9 corners tiles"]:
-    """The nine pixels under the kernel at each corner of each tile. Padding has the index after the last pixel's."""
-    count = grid.height * grid.width
-    pixels = np.pad(np.arange(count).reshape(grid.height, grid.width), 1, constant_values=count)
-    rows, columns = _corners(grid.height, grid.pooled.height), _corners(grid.width, grid.pooled.width)
-    around = np.lib.stride_tricks.sliding_window_view(pixels, (3, 3))
-    return around[rows[:, None, :, None], columns[:, None]].reshape(-1, grid.tiles, 9).transpose(2, 0, 1)
+def inside(grid: Grid) -> Bool[np.ndarray, "4 height width"]:
+    """Whether each corner of each tile lies in the image. The last tiles overhang an odd size that is rounded up."""
+    rows, columns = 2 * np.arange(grid.pooled.height), 2 * np.arange(grid.pooled.width)
+    return np.array([np.outer(rows + i < grid.height, columns + j < grid.width) for i, j in np.ndindex(2, 2)])
 
 
 def _corners(size: int, tiles: int) -> Int[np.ndarray, "corners tiles"]:
