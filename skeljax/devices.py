@@ -11,6 +11,8 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Int, PyTree
 
+from skeljax.cores import available_cores
+
 AXIS = "batch"
 LEAST_ROWS = 8  # a device with fewer rows of a batch spends longer waiting for the others than working
 
@@ -74,13 +76,23 @@ def distribute(gather: Gather, rows: Int[np.ndarray, "*rows"], mesh: Mesh) -> Py
     return jax.tree.map(join, *parts)
 
 
+def compiler_options(mesh: Mesh) -> dict[str, Any]:
+    """The options of `jax.jit` for a program that runs on each device of the mesh.
+
+    Where every core has a share of the batch, XLA's splitting of each operation over all cores only makes them contend.
+    """
+    fills_cores = jax.default_backend() == "cpu" and len(mesh.local_devices) >= available_cores()
+    return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if fills_cores else {}
+
+
 @functools.lru_cache(maxsize=16)
 def _data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> Callable[[PyTree, PyTree], PyTree]:
-    def gathered(weights: PyTree, inputs: PyTree) -> PyTree:
-        return jax.lax.all_gather(function(weights, inputs), AXIS, tiled=True)
-
-    specs = (PartitionSpec(), PartitionSpec(AXIS))
-    return jax.jit(jax.shard_map(gathered, mesh=mesh, in_specs=specs, out_specs=PartitionSpec(), check_vma=False))
+    whole, shared = (NamedSharding(mesh, spec) for spec in (PartitionSpec(), PartitionSpec(AXIS)))
+    mapped = jax.shard_map(
+        function, mesh=mesh, in_specs=(whole.spec, shared.spec), out_specs=shared.spec, check_vma=False
+    )
+    results = whole if mesh.is_multi_process else shared  # a process can read only its own devices
+    return jax.jit(mapped, in_shardings=(whole, shared), out_shardings=results, compiler_options=compiler_options(mesh))
 
 
 def map_rows(
@@ -90,7 +102,9 @@ def map_rows(
     apply, rows = _data_parallel(function, mesh), np.arange(round_up(batch, mesh))
     done, running = [], None
     for start in range(0, count, len(rows)):
-        inputs = distribute(gather, np.minimum(start + rows, count - 1), mesh)
+        chosen = np.minimum(start + rows, count - 1)
+        # Within one process, jit itself shares the arrays out in a fifth of the time.
+        inputs = distribute(gather, chosen, mesh) if mesh.is_multi_process else gather(chosen)
         if running is not None:  # waiting only now lets the gathering overlap with the batch before
             done.append(jax.device_get(running))
         running = apply(weights, inputs)
@@ -117,4 +131,6 @@ def _first_devices(mesh: Mesh) -> Callable[[PyTree], PyTree]:
     def first(tree: PyTree) -> PyTree:
         return jax.tree.map(lambda leaf: jax.lax.all_gather(leaf, AXIS)[0], tree)
 
-    return jax.jit(jax.shard_map(first, mesh=mesh, in_specs=PartitionSpec(), out_specs=PartitionSpec(), check_vma=False))
+    return jax.jit(
+        jax.shard_map(first, mesh=mesh, in_specs=PartitionSpec(), out_specs=PartitionSpec(), check_vma=False)
+    )
