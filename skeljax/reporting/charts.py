@@ -6,75 +6,62 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from skeljax.reporting.style import BLUE, DPI, INK, MUTED, ORANGE, RULE, quiet, sheet, widest, write
+from skeljax.reporting.axes import Axes, Axis
+from skeljax.reporting.sheet import CENTRE, RIGHT, Sheet, widest
+from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, WHITE, tint
 
 MOST_CLASSES_WITH_COUNTS = 30
 MOST_NAMES = 200
 _CURVE_POINTS = 120
-_SQUARE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+_CURVES = {"train": ("training", BLUE), "validation": ("validation", ORANGE)}
 _BAR_ROWS, _BAR_PITCH, _BAR_LENGTH = 40, 0.22, 2.0
 
 
-def learning_curves(history: Mapping[str, Any]) -> Figure:
-    """Accuracy and loss by iteration, a row for each stage."""
-    height = 2.9 * len(history)
-    figure = Figure((10.5, height), DPI)
-    margins = {"left": 0.05, "right": 1, "bottom": 0.4 / height, "top": 1 - 0.3 / height, "hspace": 0.4, "wspace": 0.14}
-    rows = figure.subplots(len(history), 2, squeeze=False, gridspec_kw=margins)
-    for (accuracy, loss), (stage, splits) in zip(rows, history.items(), strict=True):
-        for axes, measure in ((accuracy, "accuracy"), (loss, "loss")):
-            _curves(axes, splits, measure)
-            title = f"{measure.capitalize()}: {stage}" if len(history) > 1 else measure.capitalize()
-            write(axes, 0, 1.08, title, size=11, transform=axes.transAxes)
-        accuracy.set_ylim(0, 1.02)
-        accuracy.yaxis.set_major_formatter(PercentFormatter(1))
-        loss.set_ylim(0, 1.05 * loss.get_ylim()[1])
-        loss.legend(frameon=False, fontsize=9, labelcolor=INK, loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2)
-    return figure
+def learning_curves(history: Mapping[str, Any]) -> Sheet:
+    """Accuracy and loss by iteration, side by side, with a row for each stage of a run's history.json."""
+    sheet = Sheet()
+    for row, (stage, sides) in enumerate(history.items()):
+        curves = {side: sides[side] for side in _CURVES if len(sides[side]["step"])}
+        steps = Axis(0, max(curves["train"]["step"][-1], 1), "iteration", ",.0f", least_step=1)
+        highest = max(max(curve["loss"]) for curve in curves.values()) or 1
+        for column, (measure, y) in enumerate({"accuracy": Axis(0, 1, "", ".0%"), "loss": Axis(0, highest)}.items()):
+            axes = Axes(column * 4.4, row * 3.1, 3.5, 2.1, steps, y)
+            axes.draw(sheet, measure.capitalize() + (f": {stage}" if len(history) > 1 else ""))
+            _draw_curves(sheet, axes, {side: (curve["step"], curve[measure]) for side, curve in curves.items()})
+    return sheet
 
 
-def _curves(axes: Axes, splits: Mapping[str, Any], measure: str) -> None:
-    for split, name, colour in (("train", "training", BLUE), ("validation", "validation", ORANGE)):
-        if not len(splits.get(split, {}).get("step", ())):
-            continue
-        points = np.array([splits[split]["step"], splits[split][measure]], float)
-        runs = np.array_split(points, min(points.shape[1], _CURVE_POINTS), axis=1)
-        means = np.transpose([run.mean(axis=1) for run in runs])
-        axes.plot(*points, color=colour, alpha=0.15, linewidth=0.6)
-        axes.plot(*means, color=colour, linewidth=1.6, marker="o" if len(runs) < 30 else "", markersize=3, label=name)
-    quiet(axes)
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    axes.set_xlabel("iteration", size=9, color=MUTED)
+def _draw_curves(sheet: Sheet, axes: Axes, curves: Mapping[str, tuple[Sequence[int], Sequence[float]]]) -> None:
+    """Each curve faintly, and over it the means of neighbouring points."""
+    for index, (side, curve) in enumerate(curves.items()):
+        (name, colour), points = _CURVES[side], axes.place(*curve)
+        means = [part.mean(0) for part in np.array_split(points, min(len(points), _CURVE_POINTS))]
+        sheet.line(points, tint(colour, 0.2), 0.5)
+        sheet.line(means, colour, 1.5)
+        for point in means if len(means) < 30 else ():
+            sheet.dot(point, colour, 4)
+        sheet.write(axes.left + index * axes.width, axes.top + axes.height + 0.35, name, index, colour=colour)
 
 
-def accuracy_bars(title: str, groups: Mapping[str, Any]) -> Figure:
-    """A bar for each group that has clips, in columns. Of very many groups, those that fare worst."""
+def accuracy_bars(title: str, groups: Mapping[str, Any]) -> Sheet:
+    """A bar for each group's {"clips", "accuracy"}, in columns. Of very many groups, those that fare worst."""
     rows = [(name, group) for name, group in groups.items() if group["clips"]]
     if len(rows) > MOST_NAMES:
         title += f": the lowest {MOST_NAMES} of {len(rows)}"
         rows = sorted(rows, key=lambda row: row[1]["accuracy"])[:MOST_NAMES]
-    columns = math.ceil(len(rows) / _BAR_ROWS)
-    depth = math.ceil(len(rows) / columns)
+    depth = math.ceil(len(rows) / math.ceil(len(rows) / _BAR_ROWS))
     width = _BAR_LENGTH + 1.4 + widest(name for name, _ in rows)
-    figure, axes = sheet(width * (columns - 1) + _BAR_LENGTH, 0.4 + _BAR_PITCH * depth)
-    write(axes, 0, 0.1, title, size=11)
-    tracks, bars = [], []
+    sheet = Sheet()
+    sheet.write(0, 0.1, title, size=11)
     for index, (name, group) in enumerate(rows):
         x, y = index // depth * width, 0.5 + index % depth * _BAR_PITCH
-        tracks.append([(x, y), (x + _BAR_LENGTH, y)])
-        bars.append([(x, y), (x + _BAR_LENGTH * group["accuracy"], y)])
-        write(axes, x - 0.1, y, name, ha="right")
-        write(axes, x + _BAR_LENGTH + 0.1, y, f"{group['accuracy']:.0%} of {group['clips']}", color=MUTED)
-    for lines, colour in ((tracks, RULE), (bars, BLUE)):
-        axes.add_collection(LineCollection(lines, colors=colour, linewidths=8, capstyle="butt"))
-    return figure
+        sheet.box(x, y - 0.055, _BAR_LENGTH, 0.11, RULE)
+        if group["accuracy"]:
+            sheet.box(x, y - 0.055, _BAR_LENGTH * group["accuracy"], 0.11, BLUE)
+        sheet.write(x - 0.1, y, name, RIGHT)
+        sheet.write(x + _BAR_LENGTH + 0.1, y, f"{group['accuracy']:.0%} of {group['clips']}", colour=MUTED)
+    return sheet
 
 
 def shaded_cells(cells: Sequence[Sequence[int]]) -> dict[tuple[int, int], tuple[int, float]]:
@@ -91,27 +78,21 @@ def shaded_cells(cells: Sequence[Sequence[int]]) -> dict[tuple[int, int], tuple[
     return {(true, predicted): (clips, math.sqrt(clips / rows[true])) for true, predicted, clips in cells}
 
 
-def confusion_matrix(cells: Sequence[Sequence[int]], classes: Sequence[str]) -> Figure:
+def confusion_matrix(cells: Sequence[Sequence[int]], classes: Sequence[str]) -> Sheet:
     """Right answers in blue and mistakes in orange. The figure grows with the classes, so names keep their size."""
-    count, shaded = len(classes), shaded_cells(cells)
-    side = min(max(0.135 * count, min(0.5 * count, 9)), 0.135 * MOST_NAMES)
-    cell = side / count
-    figure, axes = sheet(side, side)
-    squares = [(_SQUARE + np.array([column, row])) * cell for row, column in shaded]
-    fills = [to_rgba(BLUE if row == column else ORANGE, shade) for (row, column), (_, shade) in shaded.items()]
-    axes.add_collection(PolyCollection(squares, facecolors=fills, linewidths=0))
-    named = math.ceil(count / MOST_NAMES)
-    rules = [*np.arange(0, count, 1 if count <= MOST_CLASSES_WITH_COUNTS else 5 * named) * cell, side]
-    for draw in (axes.hlines, axes.vlines):
-        draw(rules, 0, side, color=RULE, linewidth=0.6, clip_on=False)
-    write(axes, 0, -0.2, "Rows are true classes, columns predicted ones", color=MUTED)
-    size = 9 if count <= MOST_CLASSES_WITH_COUNTS else 7.5
+    count, sheet = len(classes), Sheet()
+    side = min(max(0.135 * count, min(0.4 * count, 9)), 0.135 * MOST_NAMES)
+    cell, named, roomy = side / count, math.ceil(count / MOST_NAMES), count <= MOST_CLASSES_WITH_COUNTS
+    for at in [*np.arange(0, count, 1 if roomy else 5 * named) * cell, side]:
+        sheet.line([(0, at), (side, at)], RULE, 0.5)
+        sheet.line([(at, 0), (at, side)], RULE, 0.5)
+    for (row, column), (clips, shade) in shaded_cells(cells).items():
+        sheet.box(column * cell, row * cell, cell, cell, tint(BLUE if row == column else ORANGE, shade))
+        if roomy:
+            colour = WHITE if shade > 0.7 else INK
+            sheet.write((column + 0.5) * cell, (row + 0.5) * cell, str(clips), CENTRE, size=8, colour=colour)
+    sheet.write(0, -0.2, "Rows are true classes, columns predicted ones", colour=MUTED)
     for index in range(0, count, named):
-        write(axes, -0.08, (index + 0.5) * cell, classes[index], ha="right", size=size)
-        write(axes, (index + 0.5) * cell, side + 0.08, classes[index], ha="right", size=size, rotation=90)
-    if count <= MOST_CLASSES_WITH_COUNTS:
-        for (row, column), (clips, shade) in shaded.items():
-            colour = "white" if shade > 0.7 else INK
-            x, y = (column + 0.5) * cell, (row + 0.5) * cell
-            write(axes, x, y, str(clips), ha="center", size=8, color=colour)
-    return figure
+        sheet.write(-0.08, (index + 0.5) * cell, classes[index], RIGHT, size=9 if roomy else 7.5)
+        sheet.write((index + 0.5) * cell, side + 0.08, classes[index], RIGHT, size=9 if roomy else 7.5, up=True)
+    return sheet

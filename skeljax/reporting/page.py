@@ -4,59 +4,88 @@ Whatever carries users' names is set in the page as HTML, so that the browser fi
 """
 
 import base64
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from matplotlib.figure import Figure
 
-from skeljax.files import whole_file
-from skeljax.reporting import charts, poses, style, timeline
+from skeljax.files import SIGNATURE, whole_file
+from skeljax.reporting import animation, charts, poses, style, timeline
+from skeljax.reporting.review import Review, relative
+from skeljax.reporting.sheet import Sheet
+from skeljax.reporting.summary import summarize
 from skeljax.skeleton import Clip
+
+_NO_REVIEW = Review()
 
 
 def write_report(
-    folder: str | Path, metrics: Mapping[str, Any], history: Mapping[str, Any], examples: Sequence[Clip]
+    folder: str | Path,
+    metrics: Mapping[str, Any],
+    history: Mapping[str, Any],
+    examples: Sequence[Clip],
+    review: Review = _NO_REVIEW,
 ) -> None:
-    """Writes `report.html` and the figures into a folder.
+    """Writes `report.html` and its figures into a folder.
 
-    `metrics` is the run's metrics.json; `history` is {stage: {split: {"step", "loss", "accuracy"}}}; `examples`
-    are the views of one performance. Without test clips, the scores shown are validation's, or else training's.
+    Args:
+        folder: The run's.
+        metrics: Its metrics.json.
+        history: Its history.json: {stage: {side: {"step", "loss", "accuracy"}}}.
+        examples: The views of one performance.
+        review: The clips to show.
     """
-    folder = Path(folder)
-    split = next((split for split in ("test", "validation") if metrics[split]["clips"]), "train")
-    history = {stage: splits for stage, splits in history.items() if len(splits["train"]["step"])}
-    for name, figure in _figures(metrics[split], history, examples):
-        style.save(figure, folder / name)
-    if detection := metrics.get("detection"):
-        timeline.write_timeline(folder / "timeline.png", detection["timelines"])
-        style.save(timeline.tradeoff(detection), folder / "false_alarms.png")
-    page = _template().render(
-        run=metrics,
-        split=split,
-        scores=metrics[split],
-        history=history,
-        examples=examples,
-        embed=lambda name: "data:image/png;base64," + base64.b64encode((folder / name).read_bytes()).decode(),
-    )
-    with whole_file(folder / "report.html") as partial:
-        partial.write_text(page, encoding="utf-8", errors="backslashreplace")  # file names need not be valid Unicode
-
-
-def _figures(
-    scores: Mapping[str, Any], history: Mapping[str, Any], examples: Sequence[Clip]
-) -> Iterator[tuple[str, Figure]]:
-    yield "confusion.png", charts.confusion_matrix(scores["confusion_cells"], list(scores["by_class"]))
+    scores, folder = metrics[scored_side(metrics)], Path(folder)
+    history = {stage: sides for stage, sides in history.items() if len(sides["train"]["step"])}
+    figures = _figures(metrics)
     for group in ("class", "view", "subject"):
         if scores[f"by_{group}"]:
-            yield f"accuracy_by_{group}.png", charts.accuracy_bars(f"Accuracy by {group}", scores[f"by_{group}"])
+            figures[f"accuracy_by_{group}"] = charts.accuracy_bars(f"Accuracy by {group}", scores[f"by_{group}"])
     if history:
-        yield "curves.png", charts.learning_curves(history)
+        figures["curves"] = charts.learning_curves(history)
     if examples:
-        yield "example.png", poses.pose_strips(examples)
+        figures["example"] = poses.pose_strips(examples)
+    for name, figure in figures.items():
+        figure.save(folder / f"{name}.png")
+    if detection := metrics.get("detection"):
+        timeline.write_timeline(folder / "timeline.png", detection["timelines"])
+    _write_page(folder / "report.html", metrics, review, figures=figures, examples=examples, trained=True)
 
 
+def write_page(path: str | Path, metrics: Mapping[str, Any], review: Review) -> None:
+    """Writes the page alone, for scores that come with no training."""
+    _write_page(Path(path), metrics, review, figures=_figures(metrics), examples=[], trained=False)
+
+
+def scored_side(metrics: Mapping[str, Any]) -> str:
+    """The side whose scores a report shows: `test` or, without test clips, `validation` or else `train`."""
+    return next((side for side in ("test", "validation") if metrics[side]["clips"]), "train")
+
+
+def _figures(metrics: Mapping[str, Any]) -> dict[str, Sheet]:
+    """The pictures that a page may need of the metrics. None is drawn until it is used."""
+    scores = metrics[scored_side(metrics)]
+    figures = {"confusion": charts.confusion_matrix(scores["confusion_cells"], list(scores["by_class"]))}
+    return figures | ({"false_alarms": timeline.tradeoff(metrics["detection"])} if metrics.get("detection") else {})
+
+
+def _write_page(path: Path, metrics: Mapping[str, Any], review: Review, **more: Any) -> None:
+    side = scored_side(metrics)
+    page = _template().render(
+        run=metrics,
+        side=side,
+        scores=metrics[side],
+        summary=summarize(metrics, side, len(review.doubts)),
+        review=review,
+        **more,
+    )
+    with whole_file(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace")  # file names need not be valid Unicode
+
+
+@functools.cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -66,7 +95,13 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": _percent, "number": "{:,}".format, "duration": _duration, "zip": zip}
-    return environment.get_template("page.html", globals={"charts": charts, "style": style, "timeline": timeline})
+    environment.filters |= {"embedded": _embedded, "relative": relative}
+    environment.globals |= {"animation": animation, "charts": charts, "style": style, "timeline": timeline}
+    return environment.get_template("page.html", globals={"signature": SIGNATURE})
+
+
+def _embedded(figure: Sheet) -> str:
+    return "data:image/png;base64," + base64.b64encode(figure.png).decode()
 
 
 def _percent(share: float | None) -> str:

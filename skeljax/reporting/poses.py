@@ -1,4 +1,4 @@
-"""Stick figures: a strip of moments for the report, and an animation for checking a layout."""
+"""Stick figures in pictures: a strip of moments for the report, and a GIF for checking a layout."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,50 +6,32 @@ from pathlib import Path
 
 import numpy as np
 from jaxtyping import Float, Int
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgba_array
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from skeljax.files import SIGNATURE, whole_file
-from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, quiet, sheet, write
-from skeljax.skeleton import Clip, Layout
+from skeljax.reporting.axes import Axes, Axis
+from skeljax.reporting.sheet import CENTRE, RIGHT, Sheet
+from skeljax.reporting.style import MUTED, RULE, SIDE_COLOURS, tint
+from skeljax.skeleton import Clip
 from skeljax.skeleton.clip import BYSTANDER
 
-_SIDE_COLOURS = {"left": BLUE, "right": ORANGE, "centre": INK}
-_MOMENTS, _MOMENT_WIDTH, _MOMENT_HEIGHT = 7, 1.4, 1.6
-_FAINT = 0.25
-_ANIMATED_SECONDS, _ANIMATED_FPS = 15, 15
+_MOMENTS, _MOMENT_WIDTH, _MOMENT_HEIGHT = 7, 1.2, 1.5
+_FAINT = {side: tint(colour, 0.25) for side, colour in SIDE_COLOURS.items()}
+_ANIMATED_SECONDS, _ANIMATED_FPS, _ANIMATED_DPI, _VIEW = 15, 15, 90, 3.5
 
 
-class _Sticks(LineCollection):
-    """The bones of some bodies, coloured by side."""
-
-    def __init__(self, axes: Axes, layout: Layout) -> None:
-        self._bones = np.array(layout.bones or [(0, 0)])
-        self._colours = to_rgba_array([_SIDE_COLOURS[layout.side(child)] for child, _ in self._bones])
-        super().__init__([], linewidths=1.8, capstyle="round")
-        axes.add_collection(self, autolim=False)
-
-    def show(
-        self, points: Float[np.ndarray, "*bodies joints 2"], clip: Clip, frames: int | Int[np.ndarray, " frames"]
-    ) -> None:
-        """Draws these frames of a clip at `points`: no one who is away; bystanders and filled-in joints faintly."""
-        sure = (clip.confidence[frames] > 0)[..., self._bones].all(-1) & (np.array(clip.roles) != BYSTANDER)[:, None]
-        drawn = np.broadcast_to(clip.present[frames][..., None], sure.shape)
-        colours = np.broadcast_to(self._colours, (*sure.shape, 4)).copy()
-        colours[~sure, 3] = _FAINT
-        self.set_segments(list(points[..., self._bones, :][drawn]))
-        self.set_color(colours[drawn])
+def _draw_bones(sheet: Sheet, points: Float[np.ndarray, "bodies joints 2"], clip: Clip, frame: int) -> None:
+    """Draws a frame of a clip at `points`: no one who is away; bystanders and filled-in joints faintly."""
+    for body in np.flatnonzero(clip.present[frame])[::-1]:
+        sure = ((clip.confidence[frame, body] > 0) & (clip.roles[body] != BYSTANDER)).tolist()
+        for child, parent in clip.layout.bones:
+            colours = SIDE_COLOURS if sure[child] and sure[parent] else _FAINT
+            sheet.line(points[body, [child, parent]], colours[clip.layout.side(child)], 1.8)
 
 
-def pose_strips(clips: Sequence[Clip]) -> Figure:
+def pose_strips(clips: Sequence[Clip]) -> Sheet:
     """Evenly spaced moments of each clip as its camera saw them, a row a clip, all at one scale."""
-    strips, moments = [], list(map(_moments, clips))
+    strips, moments, sheet = [], list(map(_moments, clips)), Sheet()
     for clip, frames in zip(clips, moments, strict=True):
         # With y up and z away, x runs to the camera's left; on a sheet, y runs down.
         points = -clip.joints[frames, ..., :2]
@@ -59,18 +41,19 @@ def pose_strips(clips: Sequence[Clip]) -> Figure:
     extent = np.max([np.ptp(points, axis=(0, 1, 2)) for points in strips], axis=0)
     scale = 0.88 / (float(np.max(extent / (_MOMENT_WIDTH, _MOMENT_HEIGHT))) or 1)
     pitch = float(extent[1]) * scale + 0.5
-    figure, axes = sheet(_MOMENTS * _MOMENT_WIDTH, len(clips) * pitch)
     for row, (clip, points) in enumerate(zip(clips, strips, strict=True)):
         floor = (row + 1) * pitch - 0.3
-        places = np.array([((moment + 0.5) * _MOMENT_WIDTH, floor) for moment in range(_MOMENTS)])
-        _Sticks(axes, clip.layout).show(points * scale + places[:, None, None], clip, moments[row])
-        for (x, _), seconds in zip(places, moments[row] / clip.fps, strict=True):
-            write(axes, x, floor + 0.16, f"{seconds:.1f} s", ha="center", size=8, color=MUTED)
-        axes.vlines(places[1:, 0] - _MOMENT_WIDTH / 2, floor + 0.4 - pitch, floor, color=RULE, linewidth=0.8)
+        for moment, frame in enumerate(moments[row]):
+            left = moment * _MOMENT_WIDTH
+            _draw_bones(sheet, points[moment] * scale + (left + _MOMENT_WIDTH / 2, floor), clip, frame)
+            sheet.write(
+                left + _MOMENT_WIDTH / 2, floor + 0.16, f"{frame / clip.fps:.1f} s", CENTRE, size=8, colour=MUTED
+            )
+            sheet.line([(left, floor + 0.4 - pitch), (left, floor)], RULE, 0.7)
         if clip.info.view:
-            write(axes, -0.1, (row + 0.45) * pitch, f"view {clip.info.view}", ha="right")
-    write(axes, 0, -0.1, clips[0].info.label, size=11)
-    return figure
+            sheet.write(-0.1, (row + 0.45) * pitch, f"view {clip.info.view}", RIGHT)
+    sheet.write(0, -0.1, clips[0].info.label, size=11)
+    return sheet
 
 
 def _moments(clip: Clip) -> Int[np.ndarray, " moments"]:
@@ -79,50 +62,34 @@ def _moments(clip: Clip) -> Int[np.ndarray, " moments"]:
 
 
 def write_animation(path: str | Path, clip: Clip) -> None:
-    """A GIF of a clip's first 15 seconds, from the front and, for 3D data, from the side."""
+    """Writes a GIF of a clip's first 15 seconds, from the front and, for 3D data, from the side."""
     step = math.ceil(clip.fps / _ANIMATED_FPS)
     frames = _frames(clip, range(0, min(len(clip.joints), math.ceil(_ANIMATED_SECONDS * clip.fps)), step))
     first = next(frames).quantize(64, Image.Quantize.MAXCOVERAGE)
     rest = (frame.quantize(palette=first, dither=Image.Dither.NONE) for frame in frames)
     milliseconds = round(min(step / clip.fps, _ANIMATED_SECONDS) * 1000, -1)
     options = {"duration": milliseconds, "loop": 0, "optimize": False, "comment": SIGNATURE}
-    with whole_file(Path(path)) as partial:
-        first.save(partial, "GIF", save_all=True, append_images=rest, **options)
+    with whole_file(Path(path)) as draft:
+        first.save(draft, "GIF", save_all=True, append_images=rest, **options)
 
 
 def _frames(clip: Clip, shown: range) -> Iterator[Image.Image]:
-    """The axes are drawn once, and each frame's bones over a copy of them."""
-    horizontals = (0, 2)[: clip.layout.dimensions - 1]
-    figure = Figure((4.2 * len(horizontals), 4.9), dpi=90, layout="constrained")
-    panels = figure.subplots(1, len(horizontals), squeeze=False)[0]
-    for axes, horizontal in zip(panels, horizontals, strict=True):
-        _frame_view(axes, clip.joints[shown], horizontal)
-    handles = [Line2D([], [], color=colour, linewidth=3, label=side) for side, colour in _SIDE_COLOURS.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    background = canvas.copy_from_bbox(figure.bbox)
-    sticks = [_Sticks(axes, clip.layout) for axes in panels]
-    clock = panels[0].text(0.02, 0.96, "", transform=panels[0].transAxes, size=9, color=MUTED)
+    views = {across: _view(clip.joints[shown], across) for across in (0, 2)[: clip.layout.dimensions - 1]}
     for frame in shown:
-        canvas.restore_region(background)
-        clock.set_text(f"{frame / clip.fps:.1f} of {len(clip.joints) / clip.fps:.1f} s")
-        figure.draw_artist(clock)
-        for bones, horizontal in zip(sticks, horizontals, strict=True):
-            bones.show(clip.joints[frame][..., [horizontal, 1]], clip, frame)
-            figure.draw_artist(bones)
-        yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        sheet, pose = Sheet(_ANIMATED_DPI), clip.joints[frame]
+        for across, axes in views.items():
+            axes.draw(sheet, "From the side" if across else "As the camera sees it")
+            _draw_bones(sheet, axes.place(pose[..., across], pose[..., 1]), clip, frame)
+        sheet.write(0.05, 0.12, f"{frame / clip.fps:.1f} of {len(clip.joints) / clip.fps:.1f} s", colour=MUTED)
+        for index, (side, colour) in enumerate(SIDE_COLOURS.items()):
+            sheet.write(index * 0.9, _VIEW + 0.65, f"■ {side}", colour=colour)
+        yield sheet.image()
 
 
-def _frame_view(axes: Axes, joints: Float[np.ndarray, "frames bodies joints 3"], horizontal: int) -> None:
-    """Labelled axes of one scale that hold the whole motion, with x (0) or z (2) across."""
+def _view(joints: Float[np.ndarray, "frames bodies joints 3"], across: int) -> Axes:
+    """Axes of one scale that hold the whole motion, with x (0) or z (2) across."""
     low, high = joints.min((0, 1, 2)).astype(float), joints.max((0, 1, 2)).astype(float)
-    centre, reach = (low + high) / 2, 0.58 * (np.max(high - low) or 1) * np.array([-1, 1])
-    across = centre[horizontal] + (reach if horizontal else -reach)
-    axes.set(xlim=across, ylim=centre[1] + reach, aspect="equal")
-    axes.set_title("From the side" if horizontal else "As the camera sees it", size=11, color=INK)
-    axes.set_xlabel("z, away from the camera" if horizontal else "x, to the camera's left", size=9, color=MUTED)
-    axes.set_ylabel("y, up", size=9, color=MUTED)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    quiet(axes)
+    reach = 0.58 * (np.max(high - low) or 1)
+    first, last = (low + high) / 2 - reach, (low + high) / 2 + reach
+    x, z = Axis(last[0], first[0], "x, to the camera's left"), Axis(first[2], last[2], "z, away from the camera")
+    return Axes(_VIEW + 1 if across else 0, 0, _VIEW, _VIEW, z if across else x, Axis(first[1], last[1], "y, up"))

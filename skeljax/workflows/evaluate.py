@@ -12,8 +12,10 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection.scoring import score_detection
 from skeljax.detection.truth import with_quiet_clips
 from skeljax.errors import SkeljaxError
-from skeljax.inference.recognizer import load
+from skeljax.files import check_replaceable
+from skeljax.inference.recognizer import Recognizer, load
 from skeljax.names import name_key, respell
+from skeljax.reporting import write_page
 from skeljax.runs.card import ModelCard
 from skeljax.runs.folder import RunFolder
 from skeljax.runs.lineage import load_lineage, trained_layout
@@ -27,7 +29,8 @@ from skeljax.splits.protocols import is_synthetic
 from skeljax.splits.split import Split
 from skeljax.splits.table import Row, locate, read_rows
 from skeljax.workflows.detecting import try_detector
-from skeljax.workflows.scoring import LabelledLogits
+from skeljax.workflows.reviewing import review
+from skeljax.workflows.scoring import LabelledLogits, find_doubts
 
 _OF_THE_RUN = ("model", "classes", "parameters", "train", "validation")
 _OF_ITS_SPLIT = ("data", "protocol", "split", "notes", "duplicates_dropped", "skipped")
@@ -40,21 +43,31 @@ def evaluate(
     fuse: bool = False,
     keep_duplicates: bool | None = None,
     module: Any = None,
+    report: str | Path | None = None,
     **reading: Any,
 ) -> dict[str, Any]:
     """A run's metrics, with `test` scored on `data`, or else on its own test split.
 
-    Clips that the run or its ancestors were trained on, and copies of them, are left out of `data`, unless the run or
-    this call has `keep_duplicates`. With `fuse`, the views of a performance give one answer.
+    Args:
+        run: The folder that `train` wrote.
+        data: Labelled clips. Those that the run or its ancestors were trained on, and copies of them, are left out.
+        fuse: Whether the views of a performance give one answer.
+        keep_duplicates: Whether to score those clips too. By default as the run was trained.
+        module: The Flax module, if the run was trained with one of your own.
+        report: An HTML file to write, with these scores and the mistakes.
+        **reading: How to read `data`, where it differs from the run's files.
     """
+    if report:
+        check_replaceable(Path(report), ".html")
     folder = RunFolder.finished_at(run)
     stored, request = folder.read("metrics.json"), folder.request()
     for_data = [name for name in reading if name != "pose_model"] + (["keep_duplicates"] if keep_duplicates else [])
     if data is None and for_data:
         raise SkeljaxError(f"--{for_data[0]} is for the clips of --data, which is not given")
     if data is None and "folds" in stored:
-        if fuse:
-            raise SkeljaxError("the folds' models are not kept, so --fuse needs new clips as --data")
+        if fuse or report:
+            flag = "--fuse" if fuse else "--report"
+            raise SkeljaxError(f"the folds' models are not kept, so {flag} needs new clips as --data")
         return stored
     recognizer = load(run, module=module, **reading)
     if data is None:
@@ -77,7 +90,22 @@ def evaluate(
     metrics["synthetic"] = is_synthetic(test)
     metrics["test"] = scored.score(max(stored["train_counts"], key=stored["train_counts"].get))
     trials = try_detector(recognizer, dataset, test)
-    return {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(trials)
+    metrics = {key: stored[key] for key in _OF_THE_RUN} | metrics | score_detection(trials)
+    if report:
+        about = {key: stored[key] for key in ("seconds", "train_counts", "settings")}
+        about["data"] = stored["data"] if data is None else _names_of(data)
+        _write_report(Path(report), metrics | about, recognizer, scored)
+    return metrics
+
+
+def _names_of(data: opening.Sources | Dataset) -> list[str]:
+    return [] if isinstance(data, Dataset) else [path.resolve().name for path in opening.as_paths(data)]
+
+
+def _write_report(path: Path, metrics: dict[str, Any], recognizer: Recognizer, scored: LabelledLogits) -> None:
+    """The run's training clips may be gone, so the typical clips are chosen among those that were scored."""
+    scored = dataclasses.replace(scored, dataset=scored.dataset.as_layout(recognizer.card.architecture.layout))
+    write_page(path, metrics, review(recognizer.network, scored, scored, find_doubts(scored)))
 
 
 def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:

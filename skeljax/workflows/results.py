@@ -16,22 +16,27 @@ from skeljax.data.dataset import Dataset
 from skeljax.detection.scoring import score_detection
 from skeljax.detection.windows import motion
 from skeljax.errors import SkeljaxError
+from skeljax.files import write_table
 from skeljax.metrics.spread import over_seeds
 from skeljax.models.familiarity import Signs, least_signs
-from skeljax.models.network import Output
+from skeljax.models.forward import Forward
+from skeljax.models.network import Output, Result
+from skeljax.reporting.page import scored_side, write_report
+from skeljax.reporting.review import Doubt
 from skeljax.runs.card import save_card, save_weights
 from skeljax.runs.folder import DETECTOR_WEIGHTS, WEIGHTS, RunFolder
 from skeljax.runs.lineage import save_lineage
 from skeljax.skeleton import Clip
 from skeljax.splits.caveats import caveats
-from skeljax.splits.groups import find_groups
+from skeljax.splits.groups import among, find_groups
 from skeljax.splits.protocols import is_synthetic
 from skeljax.splits.split import SIDES
 from skeljax.splits.table import write_sides
 from skeljax.workflows.detecting import try_detector
 from skeljax.workflows.fitting import Fitted
 from skeljax.workflows.job import Job
-from skeljax.workflows.scoring import LabelledLogits, write_predictions
+from skeljax.workflows.reviewing import review
+from skeljax.workflows.scoring import LabelledLogits, find_doubts, write_predictions
 
 
 def write_results(
@@ -52,8 +57,6 @@ def write_results(
         began: When the run began, by `time.monotonic`.
         other_seeds: The metrics of the further seeds of --seeds.
     """
-    from skeljax.reporting import write_report  # matplotlib is slow to import, and a refused request needs none
-
     sides, signs, extra = _own_sides(job, fitted)
     if folds:
         sides["test"], signs["validation"], extra["folds"] = _out_of_fold(job, folds)
@@ -73,14 +76,19 @@ def write_results(
     _write_model(run, job, fitted)
     write_predictions(run.path / "predictions.csv", {side: sides[side] for side in ("test", "validation")})
     run.write("history.json", fitted.history)
-    write_report(run.path, metrics, fitted.history, _example(job.split.dataset))
+    doubts = find_doubts(sides["test"], sides["validation"])
+    write_table(run.path / "doubts.csv", Doubt._fields, doubts)
+    shown = review(fitted.network, sides["train"], sides[scored_side(metrics)], doubts)
+    write_report(run.path, metrics, fitted.history, _example(job.split.dataset), shown)
     run.write("metrics.json", metrics)
 
 
 def _own_sides(job: Job, fitted: Fitted) -> tuple[dict[str, LabelledLogits], dict[str, Signs], dict[str, Any]]:
     """The kept model's logits and signs by side, and the metrics' `stages` where it has several."""
-    sides, recognizer = {side: getattr(job.split, side) for side in SIDES}, fitted.recognizer()
-    found = {side: recognizer.outputs(dataset) for side, dataset in sides.items()}
+    sides, places = {side: getattr(job.split, side) for side in SIDES}, [job.split.indices(side) for side in SIDES]
+    ends = np.cumsum([len(place) for place in places])[:-1]
+    parts = [np.split(values, ends) for values in _outputs(fitted, job.split.dataset.subset(np.concatenate(places)))]
+    found = dict(zip(SIDES, map(Result, *parts), strict=True))
     outputs = {side: Output(found[side].logits, found[side].embedding) for side in SIDES}
     if not np.isfinite(outputs["train"].logits).all():
         raise SkeljaxError("the trained model gives NaN; train into another --out with a lower --learning_rate")
@@ -99,11 +107,17 @@ def _out_of_fold(job: Job, folds: list[Fitted]) -> tuple[LabelledLogits, Signs, 
     found, summaries = [], []
     for (name, split), fold in zip(job.folds.items(), folds, strict=True):
         test = dataclasses.replace(split.test, classes=job.split.classes)
-        found.append(fold.recognizer().outputs(test))
+        found.append(_outputs(fold, test))
         summaries.append({"name": name, "clips": len(test), "accuracy": _accuracy(found[-1].logits, test)})
     tests = job.split.dataset.subset(np.concatenate([split.indices("test") for split in job.folds.values()]))
     logits, signs = np.concatenate([part.logits for part in found]), np.concatenate([part.signs for part in found])
-    return LabelledLogits(tests, logits, job.split.classes), signs, summaries
+    taught = [among(split.test.column("label"), split.train.column("label")) for split in job.folds.values()]
+    return LabelledLogits(tests, logits, job.split.classes, taught=np.concatenate(taught)), signs, summaries
+
+
+def _outputs(fitted: Fitted, dataset: Dataset) -> Result:
+    """In the batches that validation has compiled for, however few the clips."""
+    return Forward(fitted.network, jax.local_devices())(dataset)
 
 
 def _write_model(run: RunFolder, job: Job, fitted: Fitted) -> None:

@@ -1,40 +1,59 @@
 """A recognizer's logits for labelled clips, and the scores that follow from them."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float, Int
 
 from skeljax import metrics
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.files import write_table
 from skeljax.metrics.calibration import fit_temperature, softmax
+from skeljax.metrics.doubts import doubted
 from skeljax.names import natural
+from skeljax.reporting.review import Doubt
 from skeljax.splits.groups import find_groups
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledLogits:
-    """The logits of the clips of a data set, whose labels are spelled as `classes` are."""
+    """The logits of the clips of a data set.
+
+    Attributes:
+        dataset: The clips, whose labels are spelled as `classes` are.
+        logits: (clips, classes), before calibration.
+        classes: The model's.
+        temperature: What divides the logits.
+        taught: (clips,): whether the model that gave a clip's logits had training clips of its class. Only the model
+            of a fold may lack one of `classes`.
+    """
 
     dataset: Dataset
     logits: Float[np.ndarray, "clips classes"]
     classes: Sequence[str]
     temperature: float = 1.0
+    taught: Bool[np.ndarray, " clips"] | bool = True
+
+    @functools.cached_property
+    def labels(self) -> Int[np.ndarray, " clips"]:
+        """Each clip's position in `classes`, or -1."""
+        return encode_labels(self.dataset, self.classes)
 
     @property
     def probabilities(self) -> Float[np.ndarray, "clips classes"]:
+        """(clips, classes), calibrated."""
         return softmax(self.logits, self.temperature)
 
     def best_temperature(self) -> float:
         """The temperature that suits these clips. Those of a class that the model does not know have no say."""
-        labels = encode_labels(self.dataset, self.classes)
-        return fit_temperature(self.logits[labels >= 0], labels[labels >= 0])
+        known = self.labels >= 0
+        return fit_temperature(self.logits[known], self.labels[known])
 
     def fused(self) -> "LabelledLogits":
         """One answer for each performance, from the mean logits of its views. Its view is all of them, as in `1+2`."""
@@ -69,3 +88,17 @@ def write_predictions(path: Path, sides: dict[str, LabelledLogits]) -> None:
         for info, p in zip(scored.dataset.infos, scored.probabilities, strict=True)
     )
     write_table(path, ("name", "split", "subject", "view", "label", "predicted", "probability"), rows)
+
+
+def find_doubts(*held_out: LabelledLogits) -> list[Doubt]:
+    """The clips whose labels are probably wrong, the likeliest first, among some that one model did not train on."""
+    infos, classes = [info for scored in held_out for info in scored.dataset.infos], held_out[0].classes
+    labels = np.concatenate([np.where(scored.taught, scored.labels, -1) for scored in held_out])
+    chances = np.concatenate([scored.probabilities for scored in held_out])
+    return [
+        Doubt(
+            infos[clip].name, infos[clip].label, classes[best], *chances[clip, [best, labels[clip]]].round(6).tolist()
+        )
+        for clip in doubted(labels, chances)
+        for best in [chances[clip].argmax()]
+    ]

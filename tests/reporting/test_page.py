@@ -1,7 +1,5 @@
-import json
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -10,42 +8,9 @@ from PIL import Image
 from skeljax.data.synthetic import perform
 from skeljax.detection.events import Event
 from skeljax.detection.scoring import Trial, score_detection
-from skeljax.metrics import score
-from skeljax.reporting import write_report
-from skeljax.skeleton import Clip, ClipInfo, load_layout
-
-AWKWARD = ['"><script>alert(1)</script>', r"$x^$ \frac", "=1+1", "_hidden", "跌倒", "गिरना 🙂", "{{ 7 * 7 }}", "a\nb"]
-NOTHING = {"clips": 0, "accuracy": None}
-CURVE = {"step": [1, 2, 3], "loss": [2.0, 1.0, 0.5], "accuracy": [0.1, 0.5, 0.9]}
-NO_CURVE = {"step": [], "loss": [], "accuracy": []}
-
-
-class Page(HTMLParser):
-    def __init__(self, folder):
-        super().__init__()
-        self.pieces, self.elements = [], []
-        self.feed((folder / "report.html").read_text(encoding="utf-8"))
-        self.text = " ".join(" ".join(self.pieces).split())
-
-    def handle_starttag(self, tag, attributes):
-        self.elements.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.pieces.append(data)
-
-
-def metrics_of(classes, groups=("",), **changes):
-    """Four clips a class, all right but for one of the first class, which is taken for the last."""
-    labels = np.arange(len(classes)).repeat(4)
-    groups = np.resize(np.array(groups, object), len(labels))
-    probabilities = np.eye(len(classes))[[-1, *labels[1:]]]
-    scores = score(labels, probabilities, classes, subjects=groups, views=groups, majority=0)
-    metrics = {
-        **{"model": "paper", "data": ["clips.zip"], "synthetic": False, "classes": classes, "parameters": 1234},
-        **{"seconds": 3.0, "protocol": "xsub", "split": "Held out.", "notes": [], "duplicates_dropped": 0},
-        **{"skipped": [], "settings": {}, "train": scores, "validation": NOTHING, "test": scores, "train_counts": {}},
-    }
-    return json.loads(json.dumps(metrics | changes))
+from skeljax.reporting import write_page, write_report
+from skeljax.skeleton import Clip, ClipInfo, Layout, load_layout
+from tests.reporting.pages import AWKWARD, CURVE, NO_CURVE, NOTHING, Page, metrics_of, review_of
 
 
 def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
@@ -61,7 +26,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
     history = {"extractor": {"train": CURVE, "validation": CURVE}, "head": {"train": CURVE, "validation": NO_CURVE}}
     layout = load_layout("kinect_v2")
     examples = [Clip(perform(58, 1, camera=view), layout, info=ClipInfo(view=str(view))) for view in (1, 2, 3)]
-    write_report(tmp_path, metrics, history, examples)
+    write_report(tmp_path, metrics, history, examples, review_of(["wave", "fall"]))
     page = Page(tmp_path)
     for expected in (
         "87.5% accuracy on 8 out-of-fold clips 95% interval over 2 subjects",
@@ -76,6 +41,10 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         "wave 75.0% 100.0% 85.7% 3 of 4",
         "subject 1 75.0% of 4",
         "view 2 100.0% of 4",
+        "“wave” taken for “fall” 97.5% sure Typical “wave” wave.csv",
+        "“wave” taken for “fall” 1 of 4 clips",
+        "wave.csv wave 1.0% fall 97.5%",  # a label to check
+        "fall right leg ; early fall.csv",
     ):
         assert expected in page.text
     assert "Synthetic" not in page.text
@@ -97,7 +66,7 @@ def test_names_stay_text_and_raise_no_warning(tmp_path, caplog):
         **score_detection([Trial(name, 2, true, [0] * len(true), found, found) for name in AWKWARD[:2]]),
     )
     example = Clip(perform(1, 1), load_layout("kinect_v2"), info=ClipInfo(label=AWKWARD[1], view=AWKWARD[0]))
-    write_report(tmp_path, metrics, {}, [example])
+    write_report(tmp_path, metrics, {}, [example], review_of(AWKWARD))
     page = Page(tmp_path)
     assert set(AWKWARD) <= set(page.pieces)
     assert set(AWKWARD) <= {attributes.get("title") for _, attributes in page.elements}
@@ -127,6 +96,24 @@ def test_many_long_names_are_whole_in_the_page_and_within_the_picture(tmp_path, 
     assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 255
 
 
-def test_reporting_loads_neither_pyplot_nor_jax():
-    code = "import sys, skeljax.reporting; print({'matplotlib.pyplot', 'jax'} & set(sys.modules))"
+@pytest.mark.parametrize(("layout", "count"), [("kinect_v2", 1000), ("mediapipe_holistic", 60)])
+def test_the_page_stays_small_and_shows_every_class(tmp_path, layout, count):
+    layout, classes = load_layout(layout), [f"class {index}" for index in range(count)]
+    clip = Clip(np.random.default_rng(0).random((300, 2, len(layout.joints), 3)), layout)
+    write_page(tmp_path / "report.html", metrics_of(classes), review_of(classes, clip))
+    assert (tmp_path / "report.html").stat().st_size < 4e6
+    assert {f"{name}.csv" for name in classes} <= set(Page(tmp_path).pieces)
+
+
+def test_one_joint_in_one_frame_is_a_dot(tmp_path):
+    clip = Clip(np.ones((1, 1, 1, 3)), Layout("dot", ("a",), (-1,)))
+    write_page(tmp_path / "report.html", metrics_of(["a", "b"]), review_of(["a", "b"], clip))
+    assert {attributes["d"] for tag, attributes in Page(tmp_path).elements if tag == "path"} == {"M100 100 100 100"}
+
+
+def test_a_report_is_drawn_without_matplotlib_or_jax():
+    code = (
+        "import sys; from skeljax.reporting import charts; charts.confusion_matrix([[0, 0, 1]], ['wave']).png;"
+        "print({'matplotlib', 'jax'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

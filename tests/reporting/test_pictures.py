@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from matplotlib.colors import to_rgb
-from PIL import Image, ImageSequence
+from PIL import Image, ImageColor, ImageSequence
 
 from skeljax.data.synthetic import perform
 from skeljax.files import SIGNATURE
 from skeljax.reporting import write_animation, write_timeline
+from skeljax.reporting.charts import learning_curves
 from skeljax.reporting.poses import pose_strips
-from skeljax.reporting.style import BLUE, ORANGE, save
+from skeljax.reporting.style import BLUE, ORANGE
 from skeljax.reporting.timeline import label_colours
 from skeljax.skeleton import Clip, Layout, load_layout
 
@@ -16,7 +16,7 @@ KINECT = load_layout("kinect_v2")
 
 def pixels_of(colour, picture):
     """The rows and the columns at which a picture has this colour."""
-    return np.nonzero(np.abs(np.asarray(picture.convert("RGB")) / 255 - to_rgb(colour)).max(axis=-1) < 0.06)
+    return np.nonzero(np.abs(np.asarray(picture.convert("RGB"), int) - ImageColor.getrgb(colour)).max(axis=-1) < 15)
 
 
 @pytest.mark.parametrize("unit", [1, 1000])
@@ -43,7 +43,7 @@ def test_an_animation_of_a_long_recording_is_bounded(tmp_path):
 def test_one_joint_in_one_frame_can_be_drawn_and_pictures_are_signed(tmp_path):
     clip = Clip(np.ones((1, 1, 1, 3), np.float32), Layout("dot", ("a",), (-1,)))
     write_animation(tmp_path / "clip.gif", clip)
-    save(pose_strips([clip]), tmp_path / "clip.png")
+    pose_strips([clip]).save(tmp_path / "clip.png")
     assert [path.read_bytes()[:4] for path in sorted(tmp_path.iterdir())] == [b"GIF8", b"\x89PNG"]
     assert all(SIGNATURE.encode() in path.read_bytes() for path in tmp_path.iterdir())
 
@@ -64,3 +64,14 @@ def test_a_timeline_of_nothing_is_still_a_small_picture(tmp_path, timelines):
     write_timeline(tmp_path / "timeline.png", timelines)
     with Image.open(tmp_path / "timeline.png") as picture:
         assert max(picture.size) < 2500
+
+
+def test_a_curve_lies_where_its_values_say():
+    rising, flat = {"loss": [1, 1], "accuracy": [0, 1]}, {"loss": [1, 1], "accuracy": [0.25, 0.25]}
+    picture = learning_curves(
+        {"": {"train": {"step": [0, 9], **rising}, "validation": {"step": [0, 9], **flat}}}
+    ).image()
+    accuracy = picture.crop((0, 0, picture.width // 2, picture.height * 0.87))  # without the legend
+    (rows, columns), (flat_rows, _) = pixels_of(BLUE, accuracy), pixels_of(ORANGE, accuracy)
+    assert np.corrcoef(rows, columns)[0, 1] < -0.99
+    assert (rows.max() - np.median(flat_rows)) / np.ptp(rows) == pytest.approx(0.25, abs=0.02)
