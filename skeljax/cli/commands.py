@@ -1,12 +1,13 @@
 """One function for each command. Each imports what it needs, so that `--help`, `inspect` and `prepare` load no JAX."""
 
+import contextlib
 import json as json_module
 import sys
 from pathlib import Path
 from typing import Any
 
 import skeljax
-from skeljax.cli import printing
+from skeljax.cli import outputs, printing
 from skeljax.cli.detecting import check_annotating
 from skeljax.errors import SkeljaxError, naming
 from skeljax.files import check_replaceable, printable
@@ -60,10 +61,12 @@ def inspect(
 
 def train(data: list[str], out: str, json: bool = False, **options: Any) -> None:
     """Trains a run, and prints its scores."""
-    skeljax.tune(
-        **{name: options.pop(name) for name in ("coordinator", "processes", "process_index") if name in options}
-    )
-    if metrics := skeljax.train(_sources(data), out, **options):
+    joining = {name: options.pop(name) for name in ("coordinator", "processes", "process_index") if name in options}
+    skeljax.tune(**joining)
+    # Gloo announces each connection on the standard output, where it would spoil the JSON.
+    with outputs.standard_output_dropped() if joining else contextlib.nullcontext():
+        metrics = skeljax.train(_sources(data), out, **options)
+    if metrics:
         report = Path(out, "report.html")
         print(json_module.dumps(metrics) if json else f"{printing.scores(metrics)}\nReport: {report}")
 

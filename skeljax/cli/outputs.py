@@ -1,8 +1,9 @@
 """Standard output and error that may be closed, at the start or along the way, without stopping the work."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 
@@ -16,6 +17,19 @@ def guard() -> None:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
     sys.stdout, sys.stderr = _Guarded(sys.stdout, 1), _Guarded(sys.stderr, 2)
+
+
+@contextlib.contextmanager
+def standard_output_dropped() -> Iterator[None]:
+    """Drops all that is written to the standard output, by native code too."""
+    kept = os.dup(1)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 class _Guarded:

@@ -24,7 +24,9 @@ def join(coordinator: str, processes: int, index: int) -> None:
     """
     host, _, port = coordinator.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 2**16):
-        raise SkeljaxError("to train in several processes, give each the same --coordinator=HOST:PORT, that of process 0")
+        raise SkeljaxError(
+            "to train in several processes, give each the same --coordinator=HOST:PORT, that of process 0"
+        )
     if not 0 <= index < processes:
         raise SkeljaxError(f"--process_index is {index}, but must be from 0 to one less than --processes={processes}")
     links, first_address, own_address = meet(host.strip("[]"), int(port), processes, index)

@@ -28,6 +28,12 @@ _OVERHEAD = 2**20  # bytes of a checkpoint beside its arrays, at most
 _ALONE = ocp.options.MultiprocessingOptions(active_processes={0}, barrier_sync_key_prefix="skeljax")
 
 
+class _Manager(ocp.CheckpointManager):
+    def reached_preemption(self, step: int) -> bool:
+        """Orbax would ask JAX's preemption service, which is turned off so that training can handle SIGTERM."""
+        return False
+
+
 class Checkpoints:
     """The latest two are kept, so that a damaged one costs only the steps since the one before."""
 
@@ -91,7 +97,7 @@ class Checkpoints:
                 multiprocessing_options=_ALONE,
             )
             handlers = {_ITEM: ocp.PyTreeCheckpointHandler(use_ocdbt=packed, multiprocessing_options=_ALONE)}
-            with ocp.CheckpointManager(self._folder, options=options, item_handlers=handlers) as manager:
+            with _Manager(self._folder, options=options, item_handlers=handlers) as manager:
                 yield manager
 
 

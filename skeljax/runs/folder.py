@@ -106,7 +106,9 @@ class RunFolder:
         if not self.finished:
             self._check_resumable()
         if changes := [
-            f"{name} was {old} and is now {new}" if name.startswith("--") else f"{name} changed ({old} before, {new} now)"
+            f"{name} was {old} and is now {new}"
+            if name.startswith("--")
+            else f"{name} changed ({old} before, {new} now)"
             for name, old, new in differences(self.request(), request)
         ]:
             raise SkeljaxError(

@@ -95,5 +95,7 @@ def _check_agreement(request: dict[str, Any]) -> None:
     """Processes with other flags or data would hang, or train a model on a mixture without a word."""
     first, *others = group.exchange({key: request[key] for key in ("settings", "fingerprints")})
     for index, other in enumerate(others, 1):
-        if found := [f"{name} is {a} for process 0 and {b} for process {index}" for name, a, b in differences(first, other)]:
+        if found := [
+            f"{name} is {a} for process 0 and {b} for process {index}" for name, a, b in differences(first, other)
+        ]:
             raise SkeljaxError(f"the processes disagree: {'; '.join(found)}; give them all the same flags and data")

@@ -31,10 +31,10 @@ class Trial:
         self.started.append(subprocess.Popen([*self.machines[index].enter, *command], env=environment, **pipes))
         return self.started[-1]
 
-    def under_way(self, written="tensorboard/*/*"):
-        """Both processes, once the run has such a file."""
+    def under_way(self):
+        """Both processes, once a checkpoint has been saved."""
         both = self.start(0), self.start(1)
-        while not any(self.run.glob(written)):
+        while not any(self.run.glob("checkpoints/*/*/digest")):
             assert both[0].poll() is None, ending(both[0])
             time.sleep(0.01)
         return both
@@ -53,7 +53,7 @@ def ending(process):
     """The status, and the lines of the standard error that are no progress."""
     errors = process.communicate(timeout=120)[1]
     lines = [line for line in errors.splitlines() if line and "steps" not in line and "Clips:" not in line]
-    print(process.returncode, *lines)
+    print(process.returncode, *lines, sep="\n")
     return process.returncode, lines
 
 
@@ -70,7 +70,7 @@ def trial(recordings, quick, tmp_path):
 
 @pytest.mark.parametrize("index", [1, pytest.param(0, marks=long)])
 def test_sigterm_to_one_saves_and_ends_both_and_they_go_on_to_the_weights_of_one_machine(index, trial, run_of):
-    both = trial.under_way("checkpoints/*/*/digest")
+    both = trial.under_way()
     both[index].send_signal(signal.SIGTERM)
     for process in both:
         assert ending(process) == (143, ["Interrupted. Run the same command to go on from the last checkpoint."])
@@ -81,7 +81,7 @@ def test_sigterm_to_one_saves_and_ends_both_and_they_go_on_to_the_weights_of_one
 @long
 @pytest.mark.parametrize("killed", [0, 1])
 def test_when_one_is_killed_the_other_says_so_and_they_go_on(killed, trial, run_of):
-    both = trial.under_way("checkpoints/*/*/digest")
+    both = trial.under_way()
     both[killed].kill()
     status, (line,) = ending(both[1 - killed])
     assert (status, line.partition(";")[0]) == (1, f"skeljax: process {killed} is gone")
@@ -91,7 +91,7 @@ def test_when_one_is_killed_the_other_says_so_and_they_go_on(killed, trial, run_
 
 @long
 def test_when_the_cable_is_pulled_both_say_so(trial):
-    both = trial.under_way("checkpoints/*/*/digest")
+    both = trial.under_way()
     trial.machines[1].run("ip link set cable down")
     for index, process in enumerate(both):
         status, (line,) = ending(process)
