@@ -1,5 +1,7 @@
 """From logits to probabilities that mean what they say (temperature scaling; Guo and others, 2017)."""
 
+import bisect
+
 import numpy as np
 from jaxtyping import Float, Int
 
@@ -25,17 +27,20 @@ def fit_temperature(logits: Float[np.ndarray, "clips classes"], labels: Int[np.n
     """The divisor of the logits that makes the labels likeliest. It changes no ranking.
 
     As in Platt's method the labels are softened by one clip's worth of doubt, or a few clips that are all right would
-    call for certainty. With fewer than `LEAST_CLIPS` it is 1.
-    """
-    from scipy.optimize import minimize_scalar  # slow to import
+    call for certainty. It lies between 1/20 and 20, and with fewer than `LEAST_CLIPS` it is 1.
 
+    >>> round(fit_temperature(np.log([[9.0, 1.0]] * 1000), np.array([0, 0, 0, 1] * 250)), 1)
+    2.0
+    """
     clips, classes = logits.shape
     if clips < LEAST_CLIPS or classes == 1:
         return 1.0
     doubt = 1 / (clips + 2)
     targets = np.where(labels[:, None] == np.arange(classes), 1 - doubt, doubt / (classes - 1))
 
-    def loss(inverse: float) -> float:  # convex in the inverse of the temperature
-        return -np.sum(targets * log_softmax(inverse * logits.astype(float)))
+    def slope(temperature: float) -> float:  # has the sign of the loss's, which has one minimum
+        return np.sum((targets - softmax(logits, temperature)) * logits)
 
-    return float(1 / minimize_scalar(loss, bounds=(1 / 20, 20), options={"xatol": 1e-6}).x)
+    # SciPy's optimisers would do, but importing them takes as long as a small run's whole report.
+    temperatures = np.geomspace(1 / 20, 20, 2**17)
+    return float(temperatures[bisect.bisect(temperatures, 0, hi=len(temperatures) - 1, key=slope)])

@@ -93,6 +93,7 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # a page is rendered once, so folding its constants only costs time
     )
     environment.filters |= {"percent": _percent, "number": "{:,}".format, "duration": _duration, "zip": zip}
     environment.filters |= {"embedded": _embedded, "relative": relative}
