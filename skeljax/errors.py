@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 
 class SkeljaxError(Exception):
-    """A fault that the user can mend. Its message is one line: where, what is wrong, and the remedy."""
+    """Bad input, or another fault that the user can fix. The message is one line: where, what, and the remedy."""
 
 
 @contextlib.contextmanager
 def readable(kind: str = "file") -> Iterator[None]:
-    """Libraries raise nearly every kind of exception on damaged input: this makes one line of any."""
+    """Turns any exception into a `SkeljaxError`, since libraries raise all kinds on a damaged file of this `kind`."""
     try:
         yield
     except SkeljaxError:
@@ -33,5 +33,7 @@ def naming(place: object) -> Iterator[None]:
 
 
 class Skipped(NamedTuple):
+    """A file that could not be used, and why."""
+
     file: str
     reason: str

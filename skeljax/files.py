@@ -20,13 +20,13 @@ SIGNATURE = "Written by skeljax"  # in the metadata of each file that a command 
 
 @contextlib.contextmanager
 def workspace_beside(path: Path) -> Iterator[Path]:
-    """A hidden folder in which to make `path`. One whose lock is free was left by a killed process, and is removed."""
+    """A hidden temporary folder in which to make `path`. Any that killed processes left, unlocked, are removed."""
     import filelock  # slow to import
 
     path.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".{path.name}{PARTIAL}"
     for lock in path.parent.glob(f"{glob.escape(prefix)}*/lock"):
-        with contextlib.suppress(OSError):  # Timeout is one
+        with contextlib.suppress(OSError):  # a held lock raises Timeout, which is an OSError
             filelock.FileLock(lock).acquire(timeout=0).lock.release()
             shutil.rmtree(lock.parent)
     with (
@@ -37,7 +37,7 @@ def workspace_beside(path: Path) -> Iterator[Path]:
 
 
 def sync(*paths: Path) -> None:
-    """Waits until these files are on the disk, so that a power cut cannot leave their names without them."""
+    """Waits until these files are on the disk, so that a power cut after renaming them cannot leave them empty."""
     for path in filter(Path.is_file, paths):
         with path.open("r+b") as file:
             os.fsync(file.fileno())
@@ -45,7 +45,7 @@ def sync(*paths: Path) -> None:
 
 @contextlib.contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` if the block ends well."""
+    """A path to write to, which replaces `path` if the block raises nothing."""
     try:
         with workspace_beside(path) as workspace:
             yield (draft := workspace / f"new{path.suffix}")

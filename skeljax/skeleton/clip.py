@@ -18,19 +18,33 @@ _DEFAULT: Any = None  # the field is filled in when the clip is made, so it is n
 
 @dataclass(frozen=True, slots=True)
 class ClipInfo:
-    """What is known of a clip beside its joints. What is not known is the empty string."""
+    """What is known about a clip, other than its joints. A field that is not known is the empty string.
 
-    name: str = ""  # unique within a data set
+    Attributes:
+        name: Unique within a data set.
+        label: The class.
+        subject: The person.
+        view: The camera.
+        setup: The arrangement of the room and cameras, as NTU numbers them.
+        split: `train`, `validation` or `test`, if the data says so.
+        fold: The group for cross-validation, if the data says so.
+        performance: The same for clips that are views of one performance.
+        recording: For a segment, the name of the long recording that it is cut from.
+        digest: A hash of the joints, which is equal for exact copies.
+        file: The path that it was read from, if the clip is that whole file.
+    """
+
+    name: str = ""
     label: str = ""
     subject: str = ""
     view: str = ""
     setup: str = ""
-    split: str = ""  # train, validation or test, where the data says so
+    split: str = ""
     fold: str = ""
-    performance: str = ""  # shared by the views of one performance
-    recording: str = ""  # for a segment, the long recording that it is cut from
-    digest: str = ""  # of the joints: equal for exact copies
-    file: str = field(default="", compare=False)  # the path that it was read from, where it is all of that file
+    performance: str = ""
+    recording: str = ""
+    digest: str = ""
+    file: str = field(default="", compare=False)
 
 
 fields_of = operator.attrgetter(*(field.name for field in dataclasses.fields(ClipInfo)))
@@ -99,7 +113,7 @@ class Clip:
 
 
 def _of_shape(name: str, values: Any, shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Values that are all 1 say nothing, so they fit any joints, as after `dataclasses.replace(clip, joints=...)`."""
+    """The values in this shape. All ones fit any shape, so that `dataclasses.replace(clip, joints=...)` works."""
     if np.shape(values) == shape or (shape[1] == 1 and np.shape(values) == shape[:1] + shape[2:]):
         return np.asarray(values, dtype).reshape(shape)
     if values is None or np.all(np.equal(values, 1)):

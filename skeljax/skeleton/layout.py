@@ -26,13 +26,13 @@ class Layout:
         name: What messages call it.
         joints: The joints' names, in the file's order.
         parents: Each joint's parent, and -1 for the root.
-        channels: The values that a file gives for a joint, in order: `x`, `y` (the vertical), `z`, the confidence `c`.
+        channels: What a file gives for a joint, in order: `x`, `y` (the vertical), `z` and `c` (the confidence).
         scale: For each of x, y and z. A position is `value * scale + offset`.
-        offset: Likewise.
+        offset: For each of x, y and z.
         min_confidence: A joint that is less sure than this is mended from other frames; 0 keeps the source's guesses.
         fractions: Whether x and y are fractions of the image, so that its size is needed.
         centred: The axes, such as `xyz`, that the source measures from the hips, so that they show no travel.
-        loose: The joints whose link to their parent is no bone, as from one hand to the other.
+        loose: The joints that no bone ties to their parent, such as a second hand that hangs on the first.
         derived_trunk: Whether the pelvis, spine and neck are worked out from hips and shoulders, whatever a source has.
     """
 
@@ -96,7 +96,7 @@ class Layout:
 
     @property
     def bones(self) -> tuple[tuple[int, int], ...]:
-        """Each bone as (child, parent). The link of a `loose` joint is none."""
+        """Each bone as (child, parent). A `loose` joint has no bone to its parent."""
         loose = set(self.loose)
         return tuple((child, parent) for child, parent in enumerate(self.parents) if parent >= 0 and child not in loose)
 
@@ -175,7 +175,10 @@ def builtin_layouts() -> dict[str, Layout]:
 
 
 def load_layout(layout: str | Path | Layout) -> Layout:
-    """A built-in layout by its name, or any other from a JSON file. A `Layout` stays as it is.
+    """Finds a layout.
+
+    Args:
+        layout: The name of a built-in layout, or the path of a JSON file. A `Layout` is returned as it is.
 
     >>> load_layout("kinect_v1").joints[:3]
     ('pelvis', 'spine', 'neck')

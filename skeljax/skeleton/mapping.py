@@ -66,7 +66,20 @@ def joint_map(source: Layout, target: Layout) -> Float[np.ndarray, "target sourc
 def convert(
     joints: Float[np.ndarray, "*shape source 3"], source: Layout, target: Layout
 ) -> Float[np.ndarray, "*shape target 3"]:
-    """The same poses as the target's sensor would give them: in its joints, flat if it is 2D, centred if it is."""
+    """The same poses as the target's sensor would give them: in its joints, and flat or centred if it is.
+
+    Args:
+        joints: (..., the source's joints, 3).
+        source: Their layout.
+        target: The layout that is wanted.
+
+    Returns:
+        (..., the target's joints, 3).
+
+    >>> from skeljax import load_layout
+    >>> convert(np.ones((40, 25, 3)), load_layout("kinect_v2"), load_layout("kinect_v1")).shape
+    (40, 20, 3)
+    """
     if not _same_points(source, target) or source.dimensions < target.dimensions:
         joints = joint_map(source, target) @ joints
     if axes := set(target.centred) - set(source.centred):
@@ -84,16 +97,6 @@ def convert_confidence(
     parts = [np.flatnonzero(weights) for weights in joint_map(source, target)]
     most = max(map(len, parts))
     return confidence[..., np.array([np.resize(part, most) for part in parts]).T].min(-2)
-
-
-def convert_sparse(
-    joints: Float[np.ndarray, "*shape source 3"], source: Layout, target: Layout
-) -> Float[np.ndarray, "*shape target 3"]:
-    """`convert` for poses with NaN in them: a joint is missing where one that it comes from is."""
-    if source == target:
-        return joints
-    missing = joint_map(source, target) @ np.isnan(joints) > 0
-    return np.where(missing, np.nan, convert(np.nan_to_num(joints), source, target))
 
 
 def _same_points(source: Layout, target: Layout) -> bool:

@@ -3,7 +3,7 @@ import pytest
 
 from skeljax import SkeljaxError, load_layout
 from skeljax.skeleton import builtin_layouts
-from skeljax.skeleton.mapping import convert, convert_sparse
+from skeljax.skeleton.mapping import convert, convert_confidence
 from skeljax.skeleton.sharing import common_layout, model_layout, shared_layout
 
 V1, V2, COCO, WORLD = map(load_layout, ("kinect_v1", "kinect_v2", "coco", "mediapipe_world"))
@@ -41,9 +41,9 @@ def test_ntu_and_any_camera_both_give_their_common_layout(name):
 
 
 def test_a_missing_joint_spoils_only_what_comes_from_it():
-    joints, target = pose(WORLD), common_layout(WORLD, V1)
-    joints[WORLD.joints.index("left_hip")] = np.nan
-    missing = np.isnan(convert_sparse(joints, WORLD, target)).all(-1)
+    confidence, target = np.ones(len(WORLD.joints)), common_layout(WORLD, V1)
+    confidence[WORLD.joints.index("left_hip")] = 0
+    missing = convert_confidence(confidence, WORLD, target) == 0
     assert set(np.array(target.joints)[missing]) == {"left_hip", "pelvis", "spine"}
 
 
