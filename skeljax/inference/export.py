@@ -63,7 +63,7 @@ def export_onnx(card: ModelCard, network: Network, path: Path, reference: Refere
 def _convert(card: ModelCard, network: Network) -> Any:
     layout, target = card.layout, card.architecture.layout
     shape = {"slots": SLOTS, "joints": len(layout.joints), "channels": len(layout.channels)}
-    function, weights = as_function(network)
+    function, weights = as_function(network, from_cache=False)
     weights = jax.device_get(weights)
     sampling = Sampling(network.frames, network.bodies, network.trims, network.closely)
 

@@ -9,37 +9,41 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array
 
-from skeljax import devices
+from skeljax import compiling, devices
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.models.network import Network, Result
+from skeljax.models.traces import traced_once
 from skeljax.skeleton import Layout
 
 BATCH = 128
 
+Function = Callable[[list[Array], ClipArrays], Result]
+
+
+def as_function(network: Network, *, from_cache: bool = True) -> tuple[Function, list[Array]]:
+    """A pure function of a flat list of weights, which is the cheapest to call, and those weights.
+
+    Networks of one shape get the same function, and so share what is compiled. In a command its trace may come
+    `from_cache`, and it then suits `jax.jit` alone.
+    """
+    graph, state = nnx.split(network)
+    weights, structure = jax.tree.flatten(state)
+    return _function(graph, structure, from_cache), weights
+
 
 @functools.lru_cache(maxsize=16)
-def _function(graph: nnx.GraphDef, structure: Any) -> Callable[[list[Array], ClipArrays], Result]:
+def _function(graph: nnx.GraphDef, structure: Any, from_cache: bool) -> Function:
     def apply(weights: list[Array], inputs: ClipArrays) -> Result:
         network = nnx.merge(graph, jax.tree.unflatten(structure, weights))
         output = network(network.preprocess_batch(inputs))
         return Result(output.logits, output.embedding, network.signs(inputs, output))
 
-    return apply
-
-
-def as_function(network: Network) -> tuple[Callable[[list[Array], ClipArrays], Result], list[Array]]:
-    """A pure function of a flat list of weights, which is the cheapest to call, and those weights.
-
-    Networks of one shape get the same function, and so share what is compiled.
-    """
-    graph, state = nnx.split(network)
-    weights, structure = jax.tree.flatten(state)
-    return _function(graph, structure), weights
+    return traced_once(apply, graph, Result) if from_cache else apply
 
 
 class Forward:
-    """Runs a network on data sets in batches of one shape, spread over the given devices."""
+    """Runs a network on data sets in batches of one shape, spread over the devices `over`."""
 
     @devices.outside_callers_mesh()
     def __init__(self, network: Network, over: Sequence[Any]) -> None:
@@ -49,12 +53,20 @@ class Forward:
         self._weights = devices.replicate(weights, self._mesh)
 
     def __call__(self, dataset: Dataset) -> Result:
+        """The outputs for each clip, as NumPy arrays."""
         return self.over(self._reader(dataset), len(dataset))
 
     @devices.outside_callers_mesh()
     def over(self, gather: devices.Gather, count: int) -> Result:
         """The outputs for `count` clips, which `gather` gives by their indices."""
         return devices.map_rows(self._function, self._weights, gather, count, self._mesh, BATCH)
+
+    @devices.outside_callers_mesh()
+    def compile_ahead(self, dataset: Dataset) -> None:
+        """Begins to compile for clips like these, on another thread. It serves any network of this one's shape."""
+        rows = np.zeros(devices.round_up(BATCH, self._mesh), int)
+        inputs = devices.distribute(self._reader(dataset.subset([0])), rows, self._mesh)
+        compiling.compile_ahead(devices.data_parallel(self._function, self._mesh), self._weights, inputs)
 
 
 def program_text(network: Network, layout: Layout) -> str:

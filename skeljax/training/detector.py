@@ -32,12 +32,14 @@ _USES = 4  # of a spliced sequence
 _CAMERAS = 1024
 _WARM = 6  # the first outputs of a sequence have seen too little of the past to be held to their labels
 
+_optimizer = functools.lru_cache(maxsize=4)(optimizer)  # the same object, so that seeds and folds share a compiled step
+
 
 def detector_stage(footage: Sequence[Footage], epochs: int | None) -> Stage:
     """The stage that trains a detector. An epoch is as many seconds of sequences as there are of footage."""
     steps_a_pass = sum(part.seconds for part in footage) / (BATCH_SIZE * MOMENTS * HOP)
     steps = int(np.ceil(epochs * steps_a_pass) if epochs else np.clip(EPOCHS * steps_a_pass, LEAST_STEPS, MOST_STEPS))
-    return Stage("detector", objective, optimizer(LEARNING_RATE, steps), steps, BATCH_SIZE)
+    return Stage("detector", objective, _optimizer(LEARNING_RATE, steps), steps, BATCH_SIZE)
 
 
 class DetectorFeed(Feed):
