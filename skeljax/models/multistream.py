@@ -3,6 +3,7 @@
 A frame's joints are folded into channels at once, so nearly all the work is in large plain matmuls.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,13 +18,14 @@ from skeljax.detection.windows import AHEAD
 from skeljax.devices import keeps_batch_sharding
 from skeljax.errors import SkeljaxError
 from skeljax.models import variation
-from skeljax.models.branch import EMBEDDING, Branch, Tokens, normal
+from skeljax.models.branch import EMBEDDING, Branches, Tokens, normal
 from skeljax.models.cues import FRAMES, Cues
 from skeljax.models.familiarity import lead, movement
 from skeljax.models.network import Network, Output
 from skeljax.models.variation import SAMPLES, Confidence, Samples
 from skeljax.preprocess import anatomy, mix
 from skeljax.preprocess.checks import check_shape
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.normalize import normalize_clip, present
 from skeljax.preprocess.padding import mean_frame
 from skeljax.preprocess.streams import STREAMS, travel
@@ -53,7 +55,7 @@ class MultiStream(Network):
         bodies: Two give two perspectives, each from one body's place and heading. Inference averages both, so their
             order is irrelevant, and training draws one, so a second body widens only the first layers.
         streams: Some of `joint`, `bone`, `motion` and `summary`.
-        depth, width, strided, precision: As for `Branch`.
+        depth, width, strided, precision: As for `Branches`.
         cues: Some of `pace`, `direction`, `lean` and `rhythm`, as training found them to be needed.
         trims: Whether standing about before and after an action is cut off.
         always_mirrors: Whether a layout without left and right is also read together with its mirror image.
@@ -88,9 +90,8 @@ class MultiStream(Network):
         self.sides = 2 if always_mirrors or anatomy.pairs(layout) else 1
         poses = np.zeros((SAMPLES, bodies, len(layout.joints), 3), np.float32)
         shapes = [stream.shape[1:] for stream in jax.eval_shape(self._streams, poses, poses[0, ..., 0])]
-        self.branches = nnx.List(
-            [Branch(shape, depth, width, strided=strided, precision=precision, rngs=rngs) for shape in shapes]
-        )
+        self.shapes, alike = tuple(shapes), itertools.groupby(shapes, key=lambda shape: shape[0])
+        self.branches = nnx.List([Branches(list(some), depth, width, strided, precision, rngs) for _, some in alike])
         self.head = nnx.Linear(EMBEDDING, classes, kernel_init=normal(0.3), rngs=rngs)
         self.set_cues(Cues(layout, classes, cues) if cues else None)
 
@@ -138,22 +139,24 @@ class MultiStream(Network):
         With `shares`, each clip is mixed with so much of the clip that is as far from the batch's other end.
         """
         self._check_streams(inputs)
-        pooled = []
-        for branch, stream in zip(self.branches, inputs.streams, strict=True):
-            first = branch.read(stream.reshape(-1, *stream.shape[2:]))
-            pooled.append(self._pool(branch(first if shares is None else jax.vmap(mix)(first, first[::-1], shares))))
-        if key is not None:
-            kept = jax.random.bernoulli(key, np.float32(1 - DROPOUT), (len(pooled), *pooled[0].shape))
-            pooled = list(jnp.stack(pooled) * kept / np.float32(1 - DROPOUT))
-        embeddings = jnp.stack([branch.embed(values) for branch, values in zip(self.branches, pooled, strict=True)])
-        return embeddings.reshape(len(pooled), -1, inputs.streams[0].shape[1], EMBEDDING).mean(2)
+        streams, embeddings = (stream.reshape(-1, *stream.shape[2:]) for stream in inputs.streams), []
+        for index, branches in enumerate(self.branches):
+            first = once(branches.read([next(streams) for _ in branches.stems]))
+            if shares is not None:
+                first = jax.vmap(mix, (3, 3, 0), 3)(first, first[..., ::-1, :], shares)
+            pooled = self._pool(branches(once(first)))
+            if key is not None:
+                kept = jax.random.bernoulli(jax.random.fold_in(key, index), np.float32(1 - DROPOUT), pooled.shape)
+                pooled *= kept / np.float32(1 - DROPOUT)
+            embeddings.append(branches.embed(pooled))
+        return jnp.concatenate(embeddings).reshape(len(self.streams), -1, inputs.streams[0].shape[1], EMBEDDING).mean(2)
 
     def _check_streams(self, inputs: Features) -> None:
         remedy = "pass what preprocess_batch gives"
         if not isinstance(inputs, Features) or len(inputs.streams) != len(self.streams):
             raise SkeljaxError(f"MultiStream takes the features of {len(self.streams)} streams; {remedy}")
-        for name, branch, stream in zip(self.streams, self.branches, inputs.streams, strict=True):
-            axes = "batch", "perspectives", self.sides, branch.samples, self.bodies, branch.stems[0].in_features
+        for name, shape, stream in zip(self.streams, self.shapes, inputs.streams, strict=True):
+            axes = "batch", "perspectives", self.sides, *shape
             check_shape(f"MultiStream's {name} stream", stream, *axes, remedy=remedy)
 
     def _sample(self, clip: ClipArrays, key: PRNGKeyArray | None) -> Samples:
@@ -166,7 +169,7 @@ class MultiStream(Network):
     def _streams(self, poses: Samples, confidence: Confidence) -> list[Float[Array, "sides _samples bodies _features"]]:
         """Half of the skeleton twice: its left, and its right as a mirror shows it. One without sides is read once."""
         views = [(poses, confidence), variation.mirrored(poses, confidence, self.layout)][: self.sides]
-        return jax.vmap(self._one_side)(*map(jnp.stack, zip(*views, strict=True)))
+        return jax.vmap(self._one_side)(*once(list(map(jnp.stack, zip(*views, strict=True)))))
 
     def _one_side(self, poses: Samples, confidence: Confidence) -> list[Float[Array, "_samples bodies _features"]]:
         """Each stream, and after it the bodies' travel or, after the summary, how unsure each joint is."""
@@ -177,7 +180,7 @@ class MultiStream(Network):
             for name in self.streams
         ]
 
-    def _pool(self, x: Tokens) -> Float[Array, "batch pooled"]:
-        if len(x) == 1:
-            return x[0]
-        return jnp.concatenate([x[int((1 - AHEAD) * len(x))] if self.windows else x.mean(0), x.max(0)], -1)
+    def _pool(self, x: Tokens) -> Float[Array, "streams batch pooled"]:
+        if (count := x.shape[1]) == 1:
+            return x[:, 0]
+        return jnp.concatenate([x[:, int((1 - AHEAD) * count)] if self.windows else x.mean(1), x.max(1)], -1)

@@ -8,6 +8,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from skeljax import preprocess
 from skeljax.data.packing import ClipArrays
 from skeljax.preprocess import anatomy
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import Joints
 from skeljax.preprocess.normalize import normalize_clip, present
 from skeljax.preprocess.padding import Length, hold_last
@@ -56,22 +57,23 @@ def mirrored(poses: Samples, confidence: Confidence, layout: Layout) -> tuple[Sa
 
 def vary(key: PRNGKeyArray, poses: Samples, confidence: Confidence, layout: Layout) -> tuple[Samples, Confidence]:
     """The clip normalised, as another person, tracker and camera might have given it."""
-    keys, stand_ins = jax.random.split(key, 6), _without_legs(layout)
-    second, legs, stated = jax.random.uniform(keys[0], (3,), jnp.float32)
+    keys, stand_ins = once(jax.random.split(key, 6)), _without_legs(layout)
+    second, legs, stated = once(jax.random.uniform(keys[0], (3,), jnp.float32))
 
     def in_view(clip: Samples) -> Samples:
-        return jnp.where(legs < LEGLESS, clip[:, :, stand_ins], clip)
+        return once(jnp.where(legs < LEGLESS, clip[:, :, stand_ins], clip))
 
     clip, confidence = from_body(poses, confidence, second < 0.5)
     clip = normalize_clip(in_view(clip), layout)
-    clip = preprocess.random_rebuild(keys[1], clip, layout, bend=0.12)
-    clip = preprocess.random_hide_joints(keys[2], clip, layout)
-    clip = preprocess.random_stretch(keys[3], clip)
+    clip = once(preprocess.random_rebuild(keys[1], clip, layout, bend=0.12))
+    clip = once(preprocess.random_hide_joints(keys[2], clip, layout))
+    clip = once(preprocess.random_stretch(keys[3], clip))
     step = jnp.sqrt(jnp.mean(jnp.diff(clip[:, 0], axis=0) ** 2))  # more jitter than this would drown a small movement
-    clip = in_view(preprocess.random_noise(keys[4], clip, layout, size=jnp.minimum(JITTER, JITTER_OF_STEP * step)))
+    jitter = jnp.minimum(JITTER, JITTER_OF_STEP * step)
+    clip = in_view(once(preprocess.random_noise(keys[4], clip, layout, size=jitter)))
     confidence = jnp.where(stated < 0.5, confidence, confidence > 0)  # many sources state none
     confidence *= (legs >= LEGLESS) | (stand_ins == np.arange(len(stand_ins)))
-    return preprocess.random_rotate(keys[5], clip, **_turns(layout)), confidence
+    return once((preprocess.random_rotate(keys[5], clip, **_turns(layout)), confidence))
 
 
 def _without_legs(layout: Layout) -> Int[np.ndarray, " joints"]:

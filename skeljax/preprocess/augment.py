@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from skeljax.preprocess.checks import check_shape, checked_clip, in_type_of, widened
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import Joints, JointsLike, transform
 from skeljax.preprocess.padding import Length, hold_last, mean_frame
 
@@ -27,11 +28,11 @@ def rotate(joints: Float[ArrayLike, "*points 3"], angles: Float[ArrayLike, "3"])
     check_shape("rotate's angles", angles, 3)
     points = widened(joints)
     angles = jnp.asarray(angles, points.dtype)
-    cos, sin = jnp.cos(angles), jnp.sin(angles)
+    cos, sin = once((jnp.cos(angles), jnp.sin(angles)))
     yaw = jnp.array([[cos[0], 0, sin[0]], [0, 1, 0], [-sin[0], 0, cos[0]]])
     pitch = jnp.array([[1, 0, 0], [0, cos[1], -sin[1]], [0, sin[1], cos[1]]])
     roll = jnp.array([[cos[2], -sin[2], 0], [sin[2], cos[2], 0], [0, 0, 1]])
-    return in_type_of(joints, transform(points, transform(transform(yaw.T, pitch), roll).T))
+    return in_type_of(joints, transform(points, once(transform(transform(yaw.T, pitch), roll).T)))
 
 
 def random_rotate(
@@ -111,4 +112,4 @@ def mix(
 
 def signed_uniform(key: PRNGKeyArray, *shape: int) -> Array:
     """Uniform from -1 to 1. Always float32, so that a key gives the same change in every type."""
-    return jax.random.uniform(key, shape, jnp.float32, minval=-1)
+    return once(jax.random.uniform(key, shape, jnp.float32, minval=-1))

@@ -11,6 +11,7 @@ from jaxtyping import ArrayLike, Bool, Float, PRNGKeyArray
 from skeljax.preprocess import anatomy
 from skeljax.preprocess.augment import signed_uniform
 from skeljax.preprocess.checks import check_shape, checked_clip, in_type_of
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import Joints, JointsLike, bone_vectors, dot, safe_sqrt, unit
 from skeljax.skeleton import Layout, load_layout
 
@@ -36,7 +37,7 @@ def rebuild(
     check_shape("rebuild's scales", scales, len(layout.joints))
     check_shape("rebuild's bends", bends, len(layout.joints), 3)
     scales, bends = jnp.asarray(scales, clip.dtype), jnp.asarray(bends, clip.dtype)
-    bones = bone_vectors(clip, layout)
+    bones = once(bone_vectors(clip, layout))
     lengths = safe_sqrt(dot(bones, bones))
     changed = unit(bones + lengths * bends[None, None]) * lengths * scales[:, None]
     moves = jnp.einsum("jk,fbkc->fbjc", anatomy.chains(layout).astype(np.float32), changed - bones)
@@ -81,7 +82,7 @@ def random_noise(
     """
     layout = load_layout(layout)
     clip = checked_clip("random_noise", joints, layout)
-    words = jax.random.bits(key, (clip.size // 3 + 1,), jnp.uint32)  # slow to draw, so each gives four numbers
+    words = once(jax.random.bits(key, (clip.size // 3 + 1,), jnp.uint32))  # slow to draw, so each gives four numbers
     drawn = (jax.lax.bitcast_convert_type(words, jnp.int8).astype(jnp.float32) + 0.5) / 128
     level, noise = size * jnp.abs(drawn[0, 0]), drawn[1:].reshape(*clip.shape[:-1], 4)
     jitter = noise[..., :3] * jnp.where(noise[..., 3:] > 0.9, 5 * level, level) * _axes(layout)
@@ -120,7 +121,7 @@ def random_hide_joints(key: PRNGKeyArray, joints: JointsLike, layout: Layout | s
     """
     layout = load_layout(layout)
     clip = checked_clip("random_hide_joints", joints, layout)
-    hidden = jax.random.bernoulli(key, jnp.float32(rate), (len(layout.joints),))
+    hidden = once(jax.random.bernoulli(key, jnp.float32(rate), (len(layout.joints),)))
     return in_type_of(joints, hide_joints(clip, layout, hidden))
 
 

@@ -7,6 +7,7 @@ from jaxtyping import Array, Bool, Float
 
 from skeljax.preprocess import anatomy
 from skeljax.preprocess.checks import checked_clip, in_type_of
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import Joints, JointsLike, bone_vectors, lengths_to_sum, norm, transform, unit
 from skeljax.preprocess.padding import Length, hold_last, mean_frame, real_frames
 from skeljax.skeleton import Layout, load_layout
@@ -34,9 +35,9 @@ def normalize_clip(joints: JointsLike, layout: Layout | str, length: Length | No
     """
     layout = load_layout(layout)
     clip = hold_last(checked_clip("normalize_clip", joints, layout, length), length)
-    centred = (clip - mean_frame(centre(clip[:, 0], layout), length)) / body_size(clip, layout, length)
-    turned = transform(centred, body_axes(centred[:, 0], layout, length)) if layout.dimensions == 3 else centred
-    return in_type_of(joints, turned * present(clip)[:, None, None])
+    centred = once((clip - mean_frame(centre(clip[:, 0], layout), length)) / body_size(clip, layout, length))
+    turned = transform(centred, once(body_axes(centred[:, 0], layout, length))) if layout.dimensions == 3 else centred
+    return in_type_of(joints, once(turned * present(clip)[:, None, None]))
 
 
 def present(joints: Joints) -> Bool[Array, " bodies"]:
@@ -63,7 +64,7 @@ def body_axes(
     body: Float[Array, "frames joints 3"], layout: Layout, length: Length | None = None
 ) -> Float[Array, "3 3"]:
     """A rotation whose rows point from the body's left to its right, up, and to its back, over the whole clip."""
-    up = _up(body, layout, length)
+    up = once(_up(body, layout, length))
     sideways = mean_frame(across(body, layout), length) + 1e-5 * _X  # the camera's axis, for a body without sides
     right = unit(sideways - up * jnp.sum(sideways * up), 1e-9)
     return jnp.stack([right, up, jnp.cross(right, up)])

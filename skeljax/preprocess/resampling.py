@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from skeljax.preprocess.checks import check_count, check_shape, checked_clip, in_type_of
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import lengths_to_sum
 from skeljax.preprocess.padding import Length
 
@@ -36,12 +37,12 @@ def resample(
     check_shape("resample's times", times, "count")
     check_shape("resample's stride", stride)
     last = jnp.asarray(length, jnp.int32) - 1
-    position = jnp.clip(jnp.asarray(times, clip.dtype), 0, 1) * last
+    position = once(jnp.clip(jnp.asarray(times, clip.dtype), 0, 1) * last)
     before = jnp.floor(position / stride).astype(jnp.int32) * stride
     after = jnp.minimum(before + stride, last)
     share = (position - before) / jnp.maximum(after - before, 1)
     start, end = (jnp.take(clip, frames, axis=0, mode="clip") for frames in (before, after))
-    return in_type_of(joints, start + (end - start) * share[:, None, None, None])
+    return in_type_of(joints, once(start + (end - start) * share[:, None, None, None]))
 
 
 def follow_motion(
@@ -104,7 +105,7 @@ def random_resample(
     """
     clip = checked_clip("random_resample", joints, length=length, channels="channels")
     check_count("random_resample", count)
-    start, end, slow, fast, chance = jax.random.uniform(key, (5,), jnp.float32)
+    start, end, slow, fast, chance = once(jax.random.uniform(key, (5,), jnp.float32))
     even = np.linspace(0, 1, count, dtype=np.float32)
     waves = (2 * slow - 1) * np.sin(np.pi * even) + (fast - 0.5) * np.sin(2 * np.pi * even)
     times = crop * start + (even + warp / np.pi * waves) * (1 - crop * (start + end))

@@ -13,6 +13,7 @@ from jaxtyping import Array, Float, Int
 from skeljax.errors import SkeljaxError
 from skeljax.preprocess import anatomy
 from skeljax.preprocess.checks import checked_clip, in_type_of
+from skeljax.preprocess.fusion import once
 from skeljax.preprocess.geometry import Joints, JointsLike, bone_vectors, dot, norm, safe_sqrt, unit
 from skeljax.preprocess.normalize import across, centre, present
 from skeljax.preprocess.padding import Length, hold_last, mean_frame
@@ -62,7 +63,7 @@ def bone_stream(joints: JointsLike, layout: Layout | str, chosen: Chosen = _ALL,
     (16, 1, 20)
     """
     clip, layout = _checked("bone_stream", joints, layout, chosen, length)
-    every = unit(bone_vectors(clip, layout), 0.01)
+    every = once(unit(bone_vectors(clip, layout), 0.01))
     directions, before = every[:, :, chosen], every[:, :, anatomy.parents(layout)[chosen]]
     turning = 0.7 * _squash(_rate(directions, length))
     return in_type_of(joints, _rows(clip, directions, dot(directions, before), turning, _offsets(directions, length)))
@@ -157,13 +158,13 @@ def _checked(
 
 def _to_landmarks(joints: Joints, layout: Layout, chosen: Chosen) -> Float[Array, "frames bodies distances"]:
     offsets = joints[:, :, chosen][:, :, None] - joints[:, :1, anatomy.landmarks(layout), None]
-    return norm(offsets).reshape(*joints.shape[:2], -1)
+    return once(norm(offsets).reshape(*joints.shape[:2], -1))
 
 
 def _rate(values: Float[Array, "frames *rest"], length: Length | None) -> Float[Array, "frames *rest"]:
     """The change over a quarter of the clip, at each frame's pace."""
     padded = jnp.concatenate([values[:1], values, values[-1:]])
-    return (padded[2:] - padded[:-2]) * (jnp.asarray(len(values) if length is None else length, values.dtype) / 8)
+    return once((padded[2:] - padded[:-2]) * (jnp.asarray(len(values) if length is None else length, values.dtype) / 8))
 
 
 def _offsets(vectors: Vectors, length: Length | None) -> Vectors:
@@ -179,7 +180,7 @@ def _facing(vectors: Vectors, joints: Joints, layout: Layout) -> Vectors:
         return vectors
     right = unit(across(joints[:, :1], layout) * _GROUND, 0.01)[:, :, None]
     level = vectors[..., :1] * right * np.array([1, 0, -1], np.float32) + vectors[..., 2:] * right[..., ::-1]
-    return level + vectors * (1 - _GROUND)
+    return once(level + vectors * (1 - _GROUND))
 
 
 def _squash(values: Float[Array, "*shape"], size: Callable[[Array], Array] = norm) -> Float[Array, "*shape"]:
@@ -189,5 +190,5 @@ def _squash(values: Float[Array, "*shape"], size: Callable[[Array], Array] = nor
 
 def _rows(joints: Joints, *features: Float[Array, "rows bodies ..."]) -> Float[Array, "rows bodies features"]:
     frames, bodies = features[0].shape[:2]
-    merged = jnp.concatenate([feature.reshape(frames, bodies, -1) for feature in features], -1)
+    merged = jnp.concatenate([once(feature).reshape(frames, bodies, -1) for feature in features], -1)
     return merged * present(joints)[:, None] if bodies > 1 else merged

@@ -81,9 +81,8 @@ def load_network(run: RunFolder, name: str, architecture: Architecture, module: 
     with run.reading(name) as path, path.open("rb") as file, np.load(file) as saved:
 
         def stored(path: Any, like: Any) -> np.ndarray:
-            array = saved[_name(path)]
-            if run.version == 1 and architecture.model == "multistream":
-                array = upgrade_weights(_name(path), array, like.shape)
+            is_old = run.version == 1 and architecture.model == "multistream"
+            array = upgrade_weights(saved, _name(path), like.shape) if is_old else saved[_name(path)]
             if array.shape != like.shape:
                 raise SkeljaxError(
                     f"{run.path / name} does not fit the network: {_name(path)} is {array.shape} there and "

@@ -4,6 +4,8 @@ To store a new setting in runs, add it to one of the tables here with the value 
 """
 
 import dataclasses
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +39,17 @@ def upgrade(folder: Path, name: str, content: Content) -> Content:
     return _card(content) if name == "model.json" else content
 
 
-def upgrade_weights(name: str, array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A multi-stream network's array in today's `shape`. Its first layers give the inputs added since no weight."""
-    is_first = "/stems/" in name and array.ndim == 2
-    return np.pad(array, [(0, max(shape[0] - len(array), 0)), (0, 0)]) if is_first else array
+def upgrade_weights(saved: Mapping[str, np.ndarray], name: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Today's array of this `name` and `shape` in a multi-stream network, from the `saved` ones of format 1.
+
+    Each stream had a branch of its own, and these are now stacked. First layers give the inputs added since no weight.
+    """
+    if stem := re.fullmatch(r"branches/0/stems/(\d)/bodies/(.+)", name):
+        array = saved[f"branches/{stem[1]}/stems/{stem[2]}"]
+        return np.pad(array, [(0, max(shape[0] - len(array), 0)), (0, 0)]) if array.ndim == 2 else array
+    if layer := re.fullmatch(r"branches/0/(.+)", name):
+        return np.stack([saved[f"branches/{stream}/{layer[1]}"] for stream in range(shape[0])])
+    return saved[name]
 
 
 def _request(folder: Path, request: Content) -> Content:

@@ -18,7 +18,7 @@ from skeljax.models.detector import Detector
 from skeljax.preprocess import anatomy
 from skeljax.skeleton import Layout
 from skeljax.training.feed import CHUNK_STEPS, LEAST_CHUNKS, Feed
-from skeljax.training.multistream import optimizer
+from skeljax.training.optimizer import optimizer
 from skeljax.training.stage import Stage
 from skeljax.training.step import Scalar
 

@@ -1,4 +1,4 @@
-"""The default recipe: a size and schedule from the amount of data, the optimiser and the loss."""
+"""The default recipe: a size and schedule from the amount of data, and the loss."""
 
 import math
 from dataclasses import dataclass
@@ -6,21 +6,18 @@ from dataclasses import dataclass
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-from flax import nnx
-from jaxtyping import Array, Float, PRNGKeyArray, PyTree
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from skeljax.data.batches import Batch
-from skeljax.models.branch import HIDDEN
 from skeljax.models.multistream import MultiStream
 from skeljax.preprocess import mix
+from skeljax.preprocess.fusion import once
 from skeljax.training.keys import cheap_key
 from skeljax.training.step import Scalar
 
 MIRRORED = 0.3
 MOST_MIXED = 0.25
 SMOOTHING = 0.1
-WEIGHT_DECAY = 0.1
 
 Losses = Float[Array, "streams batch"]
 
@@ -55,33 +52,6 @@ def plan(clips: int) -> Plan:
     )
 
 
-def optimizer(learning_rate: float, steps: int) -> optax.GradientTransformation:
-    """Muon inside the blocks and AdamW elsewhere, at a rate that rises briefly and then falls linearly to 0."""
-    warmup = steps // 20
-    rise = optax.linear_schedule(learning_rate / (warmup + 1), learning_rate, max(warmup, 1))
-    fall = optax.linear_schedule(learning_rate, 0.0, steps - warmup)
-    return optax.contrib.muon(
-        optax.join_schedules([rise, fall], [warmup]),
-        ns_steps=3,
-        beta=0.9,
-        weight_decay=WEIGHT_DECAY,
-        adam_b2=0.99,
-        adam_weight_decay=WEIGHT_DECAY,
-        muon_weight_dimension_numbers=_hidden_kernels,
-        consistent_rms=0.2,
-    )
-
-
-def _hidden_kernels(params: nnx.State) -> PyTree:
-    """Muon's axes for each kernel that the network has tagged as hidden, and None for what AdamW trains."""
-
-    def axes(param: nnx.Param) -> PyTree:
-        is_hidden = nnx.WithTag(HIDDEN)((), param)
-        return jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers() if is_hidden else None, param)
-
-    return jax.tree.map(axes, params, is_leaf=lambda node: isinstance(node, nnx.Param))
-
-
 def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scalar, Scalar]:
     """The weighted sums of loss and accuracy over a batch, which is augmented, partly mirrored and mixed.
 
@@ -98,6 +68,7 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
     mirrored, share = chance < MIRRORED, MOST_MIXED * share**1.5
     inputs = jax.vmap(model.preprocess)(batch.clips, jax.random.split(preprocess_key, count), mirrored)
     logits = model.head(model.embed_streams(inputs, network_key, share))
+    logits, mirrored, share = once((logits, mirrored, share))
 
     def loss(labels: Array, weights: Array, rivals: Array, mirrored: Array, evidence: Array | None) -> Losses:
         scores = jnp.where(rivals, jax.nn.log_softmax(logits, where=rivals), 0)

@@ -14,6 +14,7 @@ from skeljax.models.network import Network
 from skeljax.models.paper.layers import TUNED_KERNEL
 from skeljax.runs.config import PAPER_SIZES, STREAMS, TrainOptions
 from skeljax.training import multistream, paper
+from skeljax.training.optimizer import optimizer
 from skeljax.training.stage import Stage
 from skeljax.training.step import cross_entropy
 
@@ -56,8 +57,8 @@ def _paper(clips: int, bodies: int, options: TrainOptions) -> Recipe:
 def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
     plan = multistream.plan(clips)
     schedule, steps = _settle(clips, options, plan.epochs, plan.batch_size, plan.learning_rate)
-    optimizer = multistream.optimizer(schedule["learning_rate"], steps)
-    stage = Stage("multistream", multistream.objective, optimizer, steps, schedule["batch_size"], _trained(options))
+    updates = optimizer(schedule["learning_rate"], steps)
+    stage = Stage("multistream", multistream.objective, updates, steps, schedule["batch_size"], _trained(options))
     network = {
         "bodies": bodies,
         "streams": [name for name in STREAMS if name in (options.streams or STREAMS)],

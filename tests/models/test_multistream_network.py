@@ -98,21 +98,21 @@ def test_any_layout_and_degenerate_clips_give_finite_values(layout, streams):
     joints[..., layout.dimensions :] = 0
     joints[1], joints[2] = joints[1, 0], 0
     network = build(layout, streams=streams, depth=4)
-    assert len(network.branches) == len(streams)
+    assert sum(len(branches.stems) for branches in network.branches) == len(streams)
     assert np.isfinite(embedder(network)(joints, np.int32([30, 30, 30, 1]))).all()
 
 
 @pytest.mark.parametrize("stride", [1, 2])
-def test_a_block_is_a_residual_convolution(stride):
-    block, x = Block(8, 8, 3, "float32", nnx.Rngs(0)), np.float32(np.random.default_rng(0).normal(size=(6, 2, 8)))
-    normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
-    kernel, padded = (
-        block.convolve.kernel[...].reshape(3, 8, 8),
-        np.pad(normed, [(2 - stride, 1), (0, 0), (0, 0)], "edge"),
-    )
-    convolved = jax.lax.conv_general_dilated(padded, kernel, [stride], "VALID", dimension_numbers=("WNC", "WIO", "WNC"))
-    expected = x.reshape(-1, stride, 2, 8).max(1) + block.project(jax.nn.relu(convolved))
-    np.testing.assert_allclose(block(jax.numpy.asarray(x), halve=stride == 2), expected, atol=1e-5)
+def test_a_block_is_a_residual_convolution_for_each_stream(stride):
+    block, rng = Block(2, 8, 8, 3, "float32", nnx.Rngs(0)), np.random.default_rng(0)
+    streams = np.float32(rng.normal(size=(2, 6, 2, 8)))
+    found = block(jax.numpy.asarray(streams), halve=stride == 2)
+    for x, convolve, project, result in zip(streams, block.convolve.kernel, block.project.kernel, found, strict=True):
+        normed = x / np.sqrt(np.mean(x**2, -1, keepdims=True) + 1e-5)
+        padded, axes = np.pad(normed, [(2 - stride, 1), (0, 0), (0, 0)], "edge"), ("WNC", "WIO", "WNC")
+        convolved = jax.lax.conv_general_dilated(padded, convolve.reshape(3, 8, 8), [stride], "VALID", None, None, axes)
+        expected = x.reshape(-1, stride, 2, 8).max(1) + jax.nn.relu(convolved) @ project
+        np.testing.assert_allclose(result, expected, atol=1e-5)
 
 
 def test_the_gradient_with_respect_to_a_clip_is_finite(clips):

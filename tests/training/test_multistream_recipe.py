@@ -2,6 +2,7 @@ import operator
 
 import jax
 import numpy as np
+import optax
 import pytest
 from flax import nnx
 
@@ -10,6 +11,7 @@ from skeljax.data.packing import ClipArrays
 from skeljax.models.multistream import MultiStream
 from skeljax.skeleton import Layout
 from skeljax.training import multistream
+from skeljax.training.optimizer import optimizer
 from skeljax.training.step import Task, TrainState, train_step
 
 NAMES = ("pelvis", "neck", "left_shoulder", "right_shoulder", "left_hand", "right_hand", "left_foot", "right_foot")
@@ -33,7 +35,7 @@ def raised_hands(seed):
 @pytest.fixture(scope="module")
 def trainer():
     graph, weights = nnx.split(MultiStream(STICK, 3, streams=["joint"], depth=1, width=16, rngs=nnx.Rngs(0)))
-    task = Task(graph, multistream.objective, multistream.optimizer(1e-2, STEPS))
+    task = Task(graph, multistream.objective, optimizer(1e-2, STEPS))
     start = TrainState(weights, nnx.State({}), nnx.State({}), task.optimizer.init(weights))
     step = jax.jit(lambda state, batch, index: train_step(task, state, batch, jax.random.key(index))[0])
 
@@ -81,10 +83,8 @@ def test_more_data_gets_more_steps_and_no_smaller_a_network():
 def test_muon_takes_the_blocks_kernels_and_the_rate_rises_and_falls():
     network = nnx.eval_shape(lambda: MultiStream(STICK, 3, streams=["bone"], depth=1, width=8, rngs=nnx.Rngs(0)))
     zeros = jax.tree.map(lambda leaf: np.zeros(leaf.shape, np.float32), nnx.state(network))
-    optimizer, ones = multistream.optimizer(1.0, 40), jax.tree.map(np.ones_like, zeros)
-    _, updates = jax.lax.scan(
-        lambda state, _: optimizer.update(ones, state, zeros)[::-1], optimizer.init(zeros), length=40
-    )
+    rule, ones = optimizer(1.0, 40), jax.tree.map(np.ones_like, zeros)
+    _, updates = jax.lax.scan(lambda state, _: rule.update(ones, state, zeros)[::-1], rule.init(zeros), length=40)
     rates = -updates["head"]["bias"][:, 0]
     assert rates.argmax() == 2
     np.testing.assert_allclose(rates[-20:], np.arange(20, 0, -1) / 38, rtol=0.02)
@@ -92,3 +92,35 @@ def test_muon_takes_the_blocks_kernels_and_the_rate_rises_and_falls():
         path for path, steps in nnx.to_flat_state(updates) if not np.allclose(-steps[...].reshape(40, -1)[:, 0], rates)
     ]
     assert [path[-2:] for path in others] == [("convolve", "kernel"), ("project", "kernel")]
+
+
+def test_stacking_and_flattening_leave_the_updates_of_plain_muon():
+    network = MultiStream(STICK, 3, streams=["bone", "motion"], depth=2, width=8, rngs=nnx.Rngs(0))
+    weights = nnx.state(network)
+    gradient = jax.tree.map(lambda leaf: np.cos(7 * leaf), weights)
+
+    def axes(path, _):
+        name = jax.tree_util.keystr(path)
+        return optax.contrib.MuonDimensionNumbers(-2, -1) if "blocks" in name and "kernel" in name else None
+
+    settings = {"ns_steps": 3, "beta": 0.9, "weight_decay": 0.1, "adam_b2": 0.99, "adam_weight_decay": 0.1}
+    plain = optax.contrib.muon(
+        0.01,
+        consistent_rms=0.2,
+        muon_weight_dimension_numbers=lambda tree: jax.tree.map_with_path(axes, tree),
+        **settings,
+    )
+    found, expected = (
+        jax.jit(lambda rule=rule: rule.update(gradient, rule.init(weights), weights)[0])()
+        for rule in (optimizer(0.01, 10), plain)
+    )
+    jax.tree.map(lambda *both: np.testing.assert_allclose(*both, atol=1e-6), found, expected)
+
+
+def test_the_rate_and_the_steps_are_not_part_of_the_program():
+    weights = nnx.state(nnx.Linear(2, 3, rngs=nnx.Rngs(0)))
+    first, second = (
+        jax.jit(rule.update).lower(weights, rule.init(weights), weights).as_text()
+        for rule in (optimizer(0.01, 100), optimizer(0.02, 345))
+    )
+    assert first == second
