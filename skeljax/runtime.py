@@ -23,7 +23,10 @@ _XLA_FLAGS = (
 def tune(*, coordinator: str | None = None, processes: int = 1, process_index: int = 0) -> None:
     """Makes each core a device, and keeps compiled programs between runs. Call it before JAX computes anything.
 
-    To train in several processes, give each the same `coordinator` (the first one's host:port) and its own index.
+    Args:
+        coordinator: To train in several processes, the HOST:PORT of process 0. The call waits for them all.
+        processes: How many there are.
+        process_index: Which of them this is, from 0.
     """
     given = os.environ.get("XLA_FLAGS", "").removeprefix(_XLA_FLAGS).strip()
     if jax.__version_info__ < _FLAGS_KNOWN_BEFORE:

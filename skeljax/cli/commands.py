@@ -19,7 +19,7 @@ def demo(out: str = "runs/demo") -> None:
     from skeljax.workflows.demo import demo
 
     skeljax.tune()
-    print(printing.comparison(demo(out)))
+    print(printing.demo_table(demo(out)))
 
 
 def poses(*sources: str, out: str, **reading: Any) -> int:
@@ -53,7 +53,7 @@ def inspect(
 
         chosen = next((index for index, info in enumerate(dataset.infos) if (clip or "") in info.name), None)
         if chosen is None:
-            raise SkeljaxError(f"no clip's name holds {clip!r}; they are named like {dataset.infos[0].name}")
+            raise SkeljaxError(f"no clip has {clip!r} in its name; the names look like {dataset.infos[0].name}")
         write_animation(animate, dataset[chosen])
         print(f"Drew {dataset.infos[chosen].name} into {animate}", file=sys.stderr)
     print(json_module.dumps(summarize(dataset)) if json else describe(summarize(dataset)))
@@ -82,7 +82,9 @@ def evaluate(
     print(json_module.dumps(metrics) if json else printing.scores(metrics))
     if timeline:
         if "detection" not in metrics:
-            raise SkeljaxError("--timeline needs long recordings: a manifest with start and end")
+            raise SkeljaxError(
+                "--timeline needs long recordings, with a manifest that gives the start and end of each action"
+            )
         from skeljax.reporting import write_timeline
 
         write_timeline(timeline, metrics["detection"]["timelines"])
@@ -158,7 +160,7 @@ def search(file: str, *, run: str, data: list[str], json: bool = False, top: int
 def export(run: str, out: str, **reading: Any) -> None:
     """Writes a run as one ONNX file."""
     _load(run, reading).export(out)
-    print(f"{out}: checked against JAX")
+    print(f"{out}: written, and its answers match the run's")
 
 
 def _load(run: str, reading: dict[str, Any]) -> "skeljax.Recognizer":

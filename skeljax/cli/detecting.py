@@ -95,4 +95,4 @@ def _thresholds(items: Sequence[str]) -> dict[str, float]:
     try:
         return {name.strip(): float(value) for name, _, value in (item.rpartition("=") for item in items)}
     except ValueError:
-        raise SkeljaxError("--thresholds must be like 0.6 or 0.6,falling=0.4") from None
+        raise SkeljaxError("--thresholds must look like 0.6, or like 0.6,falling=0.4 to give a class its own") from None

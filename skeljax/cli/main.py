@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
         status = _dispatch(name, list(arguments))
         sys.stdout.flush()
         return status or 0
-    except outputs.ReaderGone:  # as under `| head`; a command prints a result only once it has it
+    except outputs.ReaderGone:  # as under `| head`: nothing is left to do but print
         return 0
     except (SkeljaxError, OSError) as error:
         print(f"skeljax: {' '.join(str(error).splitlines())}", file=sys.stderr)
@@ -68,10 +68,14 @@ def _dispatch(name: str | None, arguments: list[str]) -> int | None:
     given, files = flags.parse(command.fields, arguments)
     least, most = command.files
     if len(files) > most:
-        raise SkeljaxError(f"{name} does not expect {files[int(most)]!r}; usage: skeljax {name} {command.usage}")
+        raise SkeljaxError(
+            f"{name} got an argument too many, {files[int(most)]!r}; usage: skeljax {name} {command.usage}"
+        )
     missing = [f"--{flag}" for flag in command.required if not given.get(flag)] + ["a file"] * (len(files) < least)
     if missing:
         raise SkeljaxError(f"{name} needs {' and '.join(missing)}; usage: skeljax {name} {command.usage}")
+    if given.get("annotate") or given.get("timeline"):  # these files are written after the results are printed
+        outputs.outlast_reader()
     return command.function(*files, **given)
 
 

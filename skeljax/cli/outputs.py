@@ -19,6 +19,12 @@ def guard() -> None:
     sys.stdout, sys.stderr = _Guarded(sys.stdout, 1), _Guarded(sys.stderr, 2)
 
 
+def outlast_reader() -> None:
+    """For a command that has a file to write as well: it goes on to its end though no one reads its results."""
+    if isinstance(sys.stdout, _Guarded):
+        sys.stdout.needs_reader = False
+
+
 @contextlib.contextmanager
 def standard_output_dropped() -> Iterator[None]:
     """Drops all that is written to the standard output, by native code too."""
@@ -37,7 +43,7 @@ class _Guarded:
         self._stream: TextIO = stream or open(descriptor, "w", closefd=False)  # noqa: SIM115
         # A name that the terminal cannot show is no reason to fail.
         self._stream.reconfigure(errors="backslashreplace")
-        self._descriptor = descriptor
+        self._descriptor, self.needs_reader = descriptor, True
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -54,5 +60,7 @@ class _Guarded:
             action(*arguments)
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._descriptor)  # what is still buffered goes there at exit
-            if self._descriptor == 1:
-                raise (ReaderGone if isinstance(error, BrokenPipeError) else error) from None
+            if self._descriptor == 1 and not isinstance(error, BrokenPipeError):
+                raise
+            if self._descriptor == 1 and self.needs_reader:
+                raise ReaderGone from None

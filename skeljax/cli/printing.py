@@ -5,7 +5,7 @@ from typing import Any
 
 from skeljax.files import printable
 
-SYNTHETIC = "The recordings are synthetic: this shows that it works, and supports no accuracy claim."
+SYNTHETIC = "The recordings are synthetic: these scores show that skeljax works, and not how accurate it is."
 
 
 def scores(metrics: dict[str, Any]) -> str:
@@ -17,11 +17,11 @@ def scores(metrics: dict[str, Any]) -> str:
             lines.append(f"{name:12}{metrics[side]['accuracy']:7.1%} of {metrics[side]['clips']:,} clips")
     if test["clips"]:
         lines[-1] += (
-            " (95% interval over subjects {:.1%} to {:.1%})".format(*test["interval"]) if test["interval"] else ""
+            " (95% interval for new people: {:.1%} to {:.1%})".format(*test["interval"]) if test["interval"] else ""
         )
         lines.append(
             f"{'':13}top-5 {test['top5']:.1%}, balanced {test['balanced_accuracy']:.1%}, "
-            f"macro-F1 {test['macro_f1']:.3f}, majority baseline {test['majority_baseline']:.1%}"
+            f"macro-F1 {test['macro_f1']:.3f}, always guessing the commonest class {test['majority_baseline']:.1%}"
         )
     if "accuracy" in metrics.get("seeds", ()):
         lines += _seeds(metrics["seeds"])
@@ -33,7 +33,7 @@ def scores(metrics: dict[str, Any]) -> str:
         )
         lines += [_found_of_class(label, counts) for label, counts in found.get("by_class", {}).items()]
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
-        lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were dropped from training.")
+        lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were left out of training.")
     if metrics["synthetic"]:
         lines.append(SYNTHETIC)
     if metrics["skipped"]:
@@ -41,7 +41,7 @@ def scores(metrics: dict[str, Any]) -> str:
     return "\n".join(map(printable, lines + metrics["notes"]))
 
 
-def comparison(runs: dict[Path, dict[str, Any]]) -> str:
+def demo_table(runs: dict[Path, dict[str, Any]]) -> str:
     """A table of the demo's runs, from the metrics of each folder."""
     lines = [f"{'model':13}{'parameters':>11}{'seconds':>9}{'test':>8}  report"]
     lines += [

@@ -14,32 +14,41 @@ from skeljax.splits.options import SplitOptions
 
 @dataclass(frozen=True)
 class _Flags:
-    """Those that are not the options of a workflow."""
+    """The flags that belong to the commands themselves, and to no options class."""
 
-    data: list[str] | None = option(None, "A file, folder, zip, manifest or store. Repeat it, or use commas, for more.")
+    data: list[str] | None = option(
+        None, "A file, folder, zip, manifest or store. For several, repeat the flag or separate them with commas."
+    )
     run: str | None = option(None, "The folder that `train` wrote.")
-    out: str | None = option(None, "Where to write.")
-    json: bool = option(False, "Print JSON.")
+    out: str | None = option(None, "The file or folder to write.")
+    json: bool = option(False, "Print the result as JSON.")
     top: int | None = option(None, "How many of the best answers to give.")
-    fuse: bool = option(False, "Give one answer for the simultaneous views of a performance.")
-    keep_duplicates: bool = option(False, "Score the clips that the run was trained on too.")
+    fuse: bool = option(False, "Give one answer for clips that show the same performance from several cameras.")
+    keep_duplicates: bool = option(False, "Also score the clips that the run was trained on.")
     animate: str | None = option(None, "Draw a clip into this GIF file.")
-    clip: str | None = option(None, "The name of the clip to draw. By default the first.")
-    thresholds: tuple[str, ...] = option((), "The probability that starts an event, and any by class: 0.6,falling=0.4.")
-    timeline: str | None = option(None, "Draw the segments or repetitions found into this PNG file.")
+    clip: str | None = option(None, "With --animate: the clip's name, or a part of it. By default the first clip.")
+    thresholds: tuple[str, ...] = option(
+        (),
+        "How probable an action must be to start an event. 0.6,falling=0.4 sets 0.4 for falling and 0.6 for the rest.",
+    )
+    timeline: str | None = option(None, "Draw the actions or repetitions that were found into this PNG file.")
     report: str | None = option(None, "Also write a report of these scores, with the mistakes, into this HTML file.")
     camera: str | None = option(
-        None, "Detect live: a device's number, a stream's URL, or a video to play in real time."
+        None, "Detect live, from a camera's number, a stream's URL, or a video that is played in real time."
     )
-    annotate: str | None = option(None, "Write this MP4 file, with the skeletons and the labels drawn in.")
-    plain: bool = option(False, "With --annotate: draw on a plain background, and leave the picture out.")
-    coordinator: str | None = option(None, "To train in several processes: the first one's HOST:PORT.")
-    processes: int = option(1, "How many processes train together.")
-    process_index: int = option(0, "Which of them this is. Process 0 writes the run.")
+    annotate: str | None = option(None, "Write the recording as this MP4 file, with skeletons and labels drawn in.")
+    plain: bool = option(False, "With --annotate: draw on a plain background in place of the video's picture.")
+    coordinator: str | None = option(
+        None, "To train on several machines: HOST:PORT, where HOST runs process 0 and PORT is free there."
+    )
+    processes: int = option(1, "With --coordinator: how many processes train together.")
+    process_index: int = option(0, "With --coordinator: this process's number, from 0. Process 0 writes the run.")
 
 
 @dataclass(frozen=True)
 class Command:
+    """What a command runs, how `--help` describes it, and the names of its own flags beside those of `options`."""
+
     function: Callable[..., int | None]
     summary: str
     usage: str
@@ -50,10 +59,12 @@ class Command:
 
     @property
     def own_fields(self) -> list[dataclasses.Field]:
+        """The flags that belong to no options class."""
         return [_Flags.__dataclass_fields__[name] for name in self.required + self.optional]
 
     @property
     def fields(self) -> list[dataclasses.Field]:
+        """All of the command's flags."""
         return self.own_fields + [field for options in self.options for field in dataclasses.fields(options)]
 
 
@@ -64,13 +75,17 @@ COMMANDS = {
     ),
     "poses": Command(
         commands.poses,
-        "Write the skeletons in videos, as an .npz file for each.",
+        "Find the skeletons in videos, and write an .npz file for each video.",
         "SOURCE... --out=DIR",
         ("out",),
         files=_ANY,
     ),
     "prepare": Command(
-        commands.prepare, "Read sources once into a memory-mapped store.", "SOURCE... --out=STORE", ("out",), files=_ANY
+        commands.prepare,
+        "Read data once into a store, which later commands open at once.",
+        "SOURCE... --out=STORE",
+        ("out",),
+        files=_ANY,
     ),
     "inspect": Command(
         commands.inspect,
@@ -89,7 +104,7 @@ COMMANDS = {
     ),
     "evaluate": Command(
         commands.evaluate,
-        "Score a run, by default on its own test split.",
+        "Score a run on its own test clips, or on other data.",
         "--run=RUN [--data=DATA] [--json] [--report=FILE.html]",
         ("run",),
         ("data", "json", "fuse", "keep_duplicates", "timeline", "report"),
@@ -104,7 +119,7 @@ COMMANDS = {
     ),
     "predict": Command(
         commands.predict,
-        "Label clips, in the order given.",
+        "Name the action in each clip.",
         "--run=RUN FILE... [--json] [--annotate=OUT.mp4]",
         ("run",),
         ("json", "top", "fuse", "annotate", "plain"),
@@ -112,13 +127,13 @@ COMMANDS = {
     ),
     "embed": Command(
         commands.embed,
-        "Write the 128 values of each clip.",
+        "Write each clip's embedding: the numbers from which its label is computed.",
         "--run=RUN --data=DATA --out=FILE.npz",
         ("run", "data", "out"),
     ),
     "search": Command(
         commands.search,
-        "Find the clips most like this one.",
+        "Find the clips in some data that are most like a given one.",
         "--run=RUN --data=DATA FILE [--json]",
         ("run", "data"),
         ("json", "top"),
@@ -126,7 +141,7 @@ COMMANDS = {
     ),
     "detect": Command(
         detecting.detect,
-        "Find timed actions in a long recording, or live from a camera or standard input.",
+        "Find what happens when, in a long recording or live from a camera or standard input.",
         "--run=RUN FILE|-|--camera=0 [--json] [--annotate=OUT.mp4]",
         ("run",),
         ("json", "thresholds", "timeline", "camera", "annotate", "plain"),
@@ -134,14 +149,14 @@ COMMANDS = {
     ),
     "count": Command(
         counting.count,
-        "Count repetitions, with no training; with --run, name each set too.",
+        "Count repetitions, with no training. With --run, name the exercise too.",
         "FILE... [--run=RUN] [--json] [--timeline=FILE.png] [--annotate=OUT.mp4]",
         optional=("run", "json", "timeline", "annotate", "plain"),
         files=_ANY,
     ),
     "export": Command(
         commands.export,
-        "Write one ONNX file from raw joints to probabilities.",
+        "Write a run as one ONNX file, which takes raw joints and gives probabilities.",
         "--run=RUN --out=FILE.onnx",
         ("run", "out"),
     ),

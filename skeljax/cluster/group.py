@@ -44,6 +44,9 @@ def together() -> contextlib.AbstractContextManager[None]:
 class Group:
     """Each message reaches every process, since the first passes it on.
 
+    A message says whom it is `from`, and holds a `value` to exchange, the line of a `fault`, or why it is that
+    process's `last`. An empty one is a heartbeat.
+
     Args:
         links: Those of the meeting.
         processes: How many there are.
@@ -54,10 +57,12 @@ class Group:
         self._links, self._index = links, index
         self._inboxes: list[queue.SimpleQueue] = [queue.SimpleQueue() for _ in range(processes)]
         self._cause = ""  # the first fault of another process
-        self._alarmed, self._failing = threading.Event(), threading.Event()  # by another's fault; in the main thread
+        self._alarmed = threading.Event()  # another process has had a fault
+        self._failing = threading.Event()  # the main thread is raising an error, and so will say why it stops
         self._exiting = threading.Lock()
         self._left = False
-        threading.Thread(target=self._beat, daemon=True).start()
+        for task in (self._beat, self._exit_if_stuck):
+            threading.Thread(target=task, daemon=True).start()
         for other in links:
             threading.Thread(target=self._listen, args=(other,), daemon=True).start()
 
@@ -101,11 +106,10 @@ class Group:
         for other, link in self._links.items():
             if other != but:
                 link.send(message)
-        self._inboxes[message["from"]].put(message)
-        if "fault" in message and message["from"] != self._index and not self._alarmed.is_set():
-            self._cause = message["fault"]
+        if "fault" in message and message["from"] != self._index:
+            self._cause = self._cause or message["fault"]
             self._alarmed.set()
-            threading.Thread(target=self._exit_if_stuck, daemon=True).start()
+        self._inboxes[message["from"]].put(message)
 
     def _listen(self, other: int) -> None:
         try:
@@ -125,6 +129,7 @@ class Group:
             time.sleep(_BEAT_SECONDS)
 
     def _exit_if_stuck(self) -> None:
+        self._alarmed.wait()
         if not self._failing.wait(_GRACE_SECONDS) and not self._left:
             self._exit()
 

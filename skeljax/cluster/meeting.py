@@ -5,6 +5,7 @@ A host's name will not do for that: Debian and Ubuntu map a machine's own name t
 
 import contextlib
 import ipaddress
+import os
 import socket
 import time
 from typing import Any, NamedTuple
@@ -44,7 +45,7 @@ def meet(host: str, port: int, processes: int, index: int) -> Meeting:
         server = socket.create_server(("" if is_named_for_others else address, port), family=family)
     except OSError as error:
         raise SkeljaxError(
-            f"cannot listen on {host}:{port} ({error.strerror.partition(' (')[0]}); "
+            f"cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}); "
             "--coordinator must name the machine of process 0, and a port that is free there"
         ) from None
     with server:
@@ -73,7 +74,7 @@ def _welcome(server: socket.socket, processes: int) -> dict[int, Link]:
         if expected != processes:
             problem = f"--processes is {processes} for process 0 and {expected} for process {index}; give all the same"
             raise _refusal([*links.values(), link], problem)
-        if index in links:
+        if index not in missing:
             raise _refusal([*links.values(), link], f"two processes have --process_index={index}; give each its own")
         links[index] = link
     return links

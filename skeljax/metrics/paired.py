@@ -1,5 +1,6 @@
 """Whether one run is better than another on the same test clips, by more than chance."""
 
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,10 +42,10 @@ def p_over_seeds(first: Sequence[float], second: Sequence[float]) -> float:
     A run with a single seed is taken to vary as much as the other does.
     """
     fewer, more = sorted((first, second), key=len)
-    difference, variance = np.mean(second) - np.mean(first), np.var(more, ddof=1)
+    difference, variance = statistics.fmean(second) - statistics.fmean(first), statistics.variance(more)
     if len(fewer) == 1:
         return _student(difference, [(variance + variance / len(more), len(more) - 1)])
-    return _student(difference, [(np.var(own, ddof=1) / len(own), len(own) - 1) for own in (first, second)])
+    return _student(difference, [(statistics.variance(own) / len(own), len(own) - 1) for own in (first, second)])
 
 
 def _student(difference: float, parts: list[tuple[float, int]]) -> float:

@@ -18,6 +18,7 @@ from skeljax.models.network import Network
 from skeljax.options import from_keywords
 from skeljax.runs.folder import DETECTOR_WEIGHTS, WEIGHTS, RunFolder
 from skeljax.runs.migration import upgrade_weights
+from skeljax.runs.origin import own_pose_model
 from skeljax.skeleton import Layout
 
 __all__ = ["DETECTOR_WEIGHTS", "WEIGHTS", "ModelCard", "load_card", "load_network", "save_card", "save_weights"]
@@ -54,7 +55,7 @@ def save_card(run: RunFolder, card: ModelCard) -> None:
 
 
 def load_card(run: RunFolder) -> ModelCard:
-    """Reads the run's model.json."""
+    """Reads the run's model.json. Videos will be read with the run's own pose estimator, if that is still there."""
     saved = run.read("model.json")
     with run.reading("model.json"):
         architecture = saved["architecture"] | {"layout": Layout.from_dict(saved["architecture"]["layout"])}
@@ -62,7 +63,7 @@ def load_card(run: RunFolder) -> ModelCard:
             "architecture": Architecture(**architecture),
             "classes": tuple(saved["classes"]),
             "layout": Layout.from_dict(saved["layout"]),
-            "reading": from_keywords(saved["reading"], ReadOptions)[0],
+            "reading": from_keywords(saved["reading"] | {"pose_model": own_pose_model(run)}, ReadOptions)[0],
             "detection": Detection(**saved["detection"]),
         }
         return ModelCard(**saved | records)

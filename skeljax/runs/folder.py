@@ -42,6 +42,7 @@ class RunFolder:
 
     @property
     def finished(self) -> bool:
+        """Whether training has ended and all the results are written."""
         return (self.path / "metrics.json").is_file()
 
     @property
@@ -138,6 +139,6 @@ class RunFolder:
     def _check_resumable(self) -> None:
         if self.version < FORMAT_VERSION:
             raise SkeljaxError(
-                f"{self.path} was begun by an earlier skeljax, whose training this one cannot go on with; "
+                f"{self.path} was begun by an earlier skeljax, and this version cannot go on with it; "
                 "finish it with that version, or train into another --out"
             )

@@ -19,7 +19,7 @@ from skeljax.sources import opening
 def describe_sources(run: RunFolder, paths: Sequence[Path], reading: ReadOptions) -> dict[str, Any]:
     """The `sources` of run.json: the data's paths and the list of --exclude, both in full and as seen from the run.
 
-    It holds the layout of --layout too, whose file need not stay.
+    It also holds the layout of --layout, whose file need not stay, and the full path of --pose_model.
     """
     exclude = reading.exclude
 
@@ -33,7 +33,14 @@ def describe_sources(run: RunFolder, paths: Sequence[Path], reading: ReadOptions
         "exclude": exclude and str(Path(exclude).resolve()),
         "from_run": {"paths": list(map(from_run, paths)), "exclude": exclude and from_run(exclude)},
         "layout": dataclasses.asdict(load_layout(reading.layout)) if reading.layout else None,
+        "pose_model": reading.pose_model and str(Path(reading.pose_model).expanduser().resolve()),
     }
+
+
+def own_pose_model(run: RunFolder) -> str | None:
+    """The --pose_model that the run was trained with, if it is still there."""
+    path = run.request()["sources"].get("pose_model")
+    return path if path and Path(path).exists() else None
 
 
 def own_data(run: RunFolder, pose_model: str | None = None) -> Iterator[Dataset | SkeljaxError]:
@@ -45,8 +52,7 @@ def own_data(run: RunFolder, pose_model: str | None = None) -> Iterator[Dataset 
     sources, seen = request["sources"], []
     given = {field.name: request["settings"].get(field.name) for field in dataclasses.fields(ReadOptions)}
     given["layout"] = sources["layout"] and Layout.from_dict(sources["layout"])
-    if pose_model or not Path(given["pose_model"] or "").exists():
-        given["pose_model"] = pose_model
+    given["pose_model"] = pose_model or own_pose_model(run)
     places = [(Path(), sources)]
     if beside := sources["from_run"]:
         # Data that held the run is tried last: whatever holds the run now may be a whole disk.

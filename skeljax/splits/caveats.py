@@ -11,8 +11,8 @@ from skeljax.splits.split import Split
 FEW_SUBJECTS = 15  # below this, a fifth of them are too few for a steady figure
 _MOST_NAMED = 30
 _WITHIN_TAKES = (
-    "The same person and take may be on both sides of the split, so this is no figure for new people or for another "
-    "day; record more takes to get one."
+    "The same person and take may be on both sides of the split, so this score does not tell how the model does with new "
+    "people or on another day. Record more takes to find that out."
 )
 
 
@@ -52,7 +52,7 @@ def untrained_classes(labels: Iterable[str]) -> list[str]:
 def familiar_people(subjects: Iterable[str], run: str) -> list[str]:
     """A sentence that names the subjects of test clips whom `run` was trained on, or none."""
     names = list(dict.fromkeys(subjects))
-    sentence = f"These subjects are not new people, by their names or clips: {run} was trained on {_listed(names)}."
+    sentence = f"These test subjects are not new people, since {run} was trained on them: {_listed(names)}."
     return [sentence] * bool(names)
 
 
@@ -67,10 +67,10 @@ def _leaks(splits: Sequence[Split], test: Bool[np.ndarray, " clips"]) -> Iterato
     if not all(subjects[splits[0].sides != ""]):
         yield "Subjects are not known for all clips, so the same people may be on both sides of the split."
     elif seen_in_training("subject").any():
-        yield "The same people are on both sides of the split, so this is no figure for new people."
+        yield "The same people are on both sides of the split, so this score does not hold for new people."
     yield from familiar_people(subjects[test & splits[0].familiar], "the run of --init_from")
     if 1 < len(set(subjects) - {""}) < FEW_SUBJECTS and protocol not in ("folds", *protocols.OFFICIAL):
-        yield "With so few subjects one split is a rough guide; --folds=subject tests on each in turn."
+        yield "With so few subjects, one split is only a rough guide; --folds=subject tests on each in turn."
     seen = set(performances[seen_in_training("performance")])
     if seen or (protocol == "random" and any(performances)):
         yield f"{len(seen):,} of {len(set(performances[test])):,} test performances were seen in training."

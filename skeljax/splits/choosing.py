@@ -77,9 +77,9 @@ def _testing(split: Split, test: Bool[np.ndarray, " clips"]) -> Split:
 
 def _given(everything: Split, sides: Shaped[np.ndarray, " clips"], origin: str) -> Split:
     if not any(sides):
-        raise SkeljaxError(f"{origin} gives none of these clips a side; it needs train, validation or test for each")
+        raise SkeljaxError(f"{origin} marks none of these clips as train, validation or test; mark each as one of them")
     split = dataclasses.replace(everything, sides=np.where(everything.sides == "train", sides, ""))
-    return split.described("given", f"As given by {origin}.")
+    return split.described("given", f"Split as given by {origin}.")
 
 
 def _draw(
@@ -100,7 +100,9 @@ def _describe_draw(everything: Split, test: Indices, ties: Ties) -> str:
         return "No clip can be held out for testing."
     labelled, subjects = everything.indices("train"), everything.dataset.column("subject")
     how = (
-        "drawn around the run of --init_from" if any(everything.past) or any(everything.familiar) else "drawn at random"
+        "drawn to avoid what the run of --init_from was trained on"
+        if any(everything.past) or any(everything.familiar)
+        else "drawn at random"
     )
     clips = f"{len(test):,} of {len(labelled):,} clips ({len(test) / len(labelled):.0%})"
     tested = sorted(set(subjects[test]) - {""}, key=natural)

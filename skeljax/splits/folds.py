@@ -27,7 +27,7 @@ def make_folds(dataset: Dataset, options: SplitOptions, lineage: Lineage | None 
     folds = {name: everything.moved(names == name, "test") for name in sorted(set(names) - {""}, key=natural)}
     if len(folds) < 2:
         raise SkeljaxError(
-            f"--folds={options.folds} gives {len(folds)} fold(s) and needs two; give subjects or folds "
+            f"--folds={options.folds} gives {len(folds)} fold(s), and two are needed; give subjects or folds "
             "with a manifest or --names, or give a number of folds"
         )
     if not options.keep_duplicates:

@@ -70,7 +70,7 @@ def read_sides(path: Path, infos: Sequence[ClipInfo]) -> Shaped[np.ndarray, " cl
             if row["split"] in _UNUSED:
                 continue
             raise SkeljaxError(
-                f"{path} names {row['name']!r}, which the data lacks; its clips are like {infos[0].name}"
+                f"{path} names {row['name']!r}, which the data lacks; its clips have names like {infos[0].name}"
             )
         if sides[index] not in ("", row["split"]):
             raise SkeljaxError(f"{path} puts {row['name']!r} on two sides; name each clip once")

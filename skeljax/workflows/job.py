@@ -137,9 +137,11 @@ def _model(options: TrainOptions, module: Any, parent: Recognizer | None) -> str
     asked = options.model if module is None else "custom"
     inherited = parent.card.architecture.model if parent else None
     if asked and inherited and asked != inherited:
-        raise SkeljaxError(f"the model is {asked}, but {options.init_from} holds a {inherited} model")
+        raise SkeljaxError(
+            f"--init_from={options.init_from} holds a {inherited} model, which cannot start a {asked} one"
+        )
     if parent and options.freeze and not nnx.state(parent.network, nnx.PathContains("head")):
-        raise SkeljaxError("--freeze trains the module's attribute `head` alone, and it has none")
+        raise SkeljaxError("--freeze trains only the module's attribute `head`, and this module has none")
     return asked or inherited or "multistream"
 
 

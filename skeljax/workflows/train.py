@@ -27,9 +27,16 @@ _log = logging.getLogger(__name__)
 
 
 def train(data: Sources | Dataset, out: str | Path, *, module: Any = None, **options: Any) -> dict[str, Any]:
-    """Trains into the folder `out`, or goes on with what was begun there, and gives the run's metrics.
+    """Trains a model and writes its report, or goes on with a run that was stopped.
 
-    The options are the flags of `skeljax train`. `module` is a Flax module of one's own, in place of `model`.
+    Args:
+        data: A `Dataset`, or the path of a file, folder, zip, manifest or store, or a list of such paths.
+        out: The run's folder. If it holds this run finished, nothing is trained.
+        module: A Flax module of your own, to train in place of `model`.
+        **options: The flags of `skeljax train`, such as `epochs=20`, `seeds=3` or `test_subjects=["2", "4"]`.
+
+    Returns:
+        The content of the run's metrics.json. Where several processes train together, all but the first get `{}`.
     """
     return train_into(RunFolder(out), data, module, options)
 

@@ -27,11 +27,11 @@ main.main()
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it uses a shell's redirections and /dev/full")
 
 
-def run(folder, redirections, name="train"):
+def run(folder, redirections, name="train", program=PROGRAM):
     """Descriptor 0 is a pipe that no one reads."""
     reader, writer = os.pipe()
     os.close(reader)
-    command = ["sh", "-c", f'exec "$0" -c "$1" {name} {redirections}', sys.executable, PROGRAM]
+    command = ["sh", "-c", f'exec "$0" -c "$1" {name} {redirections}', sys.executable, program]
     with os.fdopen(writer) as pipe:
         return subprocess.run(command, cwd=folder, stdin=pipe, capture_output=True, text=True, check=False)
 
@@ -51,3 +51,22 @@ def test_a_lost_result_or_another_broken_pipe_is_a_failure(redirections, name, c
     assert finished.returncode == 1
     assert finished.stderr.splitlines()[-1].startswith("skeljax: ")
     assert cause in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "written"), [([], False), (["--annotate=a.mp4"], True), (["--timeline=a.png"], True)]
+)
+def test_a_command_outlasts_its_reader_only_to_write_a_file(flags, written, tmp_path):
+    program = """
+import dataclasses, pathlib
+from skeljax.cli import main
+
+def detect(*_, **__):
+    print("an event", flush=True)
+    pathlib.Path("written").touch()
+
+main.COMMANDS["detect"] = dataclasses.replace(main.COMMANDS["detect"], function=detect)
+main.main()
+"""
+    finished = run(tmp_path, ">&0", " ".join(["detect --run=run file", *flags]), program)
+    assert (finished.returncode, finished.stderr, (tmp_path / "written").exists()) == (0, "", written)

@@ -6,14 +6,24 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import jax
 import pytest
 
+import skeljax
+from skeljax.data import synthetic
 from tests.cluster.machines import two_machines
-from tests.helpers import as_flags, weights_of
+from tests.helpers import Tiny, as_flags, weights_of
 
 long = pytest.mark.skipif(not os.environ.get("SKELJAX_LONG_TESTS"), reason="it is long; set SKELJAX_LONG_TESTS=1")
+OPTIONS = {"epochs": 60, "batch_size": 16}
+# The command, with a module that compiles in a second. Only the first process has JAX's cache of compiled programs.
+WITH_TINY = """
+import functools, skeljax, skeljax.cli.main, tests.helpers
+skeljax.train = functools.partial(skeljax.train, module=tests.helpers.Tiny)
+skeljax.cli.main.main()
+"""
 
 
 class Trial:
@@ -21,12 +31,13 @@ class Trial:
 
     def __init__(self, machines, folder, flags):
         self.machines, self.folder, self.flags, self.started = machines, folder, flags, []
-        self.run = folder / "0"
+        self.run, self.program = folder / "0", ["-c", WITH_TINY]
 
     def start(self, index, *flags, cores=1):
-        command = [sys.executable, "-m", "skeljax", "train", *self.flags, f"--out={self.folder / str(index)}", *flags]
+        command = [sys.executable, *self.program, "train", *self.flags, f"--out={self.folder / str(index)}", *flags]
         command += ["--coordinator=node0:9876", "--processes=2", f"--process_index={index}"]
         environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(cores), "JAX_PLATFORMS": "cpu"}
+        environment["PYTHONPATH"] = str(Path(__file__).parents[2])
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen([*self.machines[index].enter, *command], env=environment, **pipes))
         return self.started[-1]
@@ -57,36 +68,42 @@ def ending(process):
     return process.returncode, lines
 
 
+@pytest.fixture(scope="module")
+def weights_on_one_machine(recordings, tmp_path_factory):
+    skeljax.train(recordings, run := tmp_path_factory.mktemp("alone"), module=Tiny, **OPTIONS)
+    return weights_of(run)
+
+
 @pytest.fixture
-def trial(recordings, quick, tmp_path):
+def trial(recordings, tmp_path):
     if jax.default_backend() != "cpu":
         pytest.skip("it compares with a run on two CPU devices")
     with two_machines(tmp_path) as machines:
-        yield (made := Trial(machines, tmp_path, [f"--data={recordings}", *as_flags(quick["paper"])]))
+        yield (made := Trial(machines, tmp_path, [f"--data={recordings}", *as_flags(OPTIONS)]))
         for process in made.started:
             process.kill()
             process.communicate()
 
 
 @pytest.mark.parametrize("index", [1, pytest.param(0, marks=long)])
-def test_sigterm_to_one_saves_and_ends_both_and_they_go_on_to_the_weights_of_one_machine(index, trial, run_of):
+def test_sigterm_to_one_saves_and_ends_both_and_they_go_on(index, trial, weights_on_one_machine):
     both = trial.under_way()
     both[index].send_signal(signal.SIGTERM)
     for process in both:
         assert ending(process) == (143, ["Interrupted. Run the same command to go on from the last checkpoint."])
-    assert "Going on with CNN_RNN_1" in trial.finish()
-    assert weights_of(trial.run) == weights_of(run_of("paper"))
+    assert "Going on with custom" in trial.finish()
+    assert weights_of(trial.run) == weights_on_one_machine
 
 
 @long
 @pytest.mark.parametrize("killed", [0, 1])
-def test_when_one_is_killed_the_other_says_so_and_they_go_on(killed, trial, run_of):
+def test_when_one_is_killed_the_other_says_so_and_they_go_on(killed, trial, weights_on_one_machine):
     both = trial.under_way()
     both[killed].kill()
     status, (line,) = ending(both[1 - killed])
     assert (status, line.partition(";")[0]) == (1, f"skeljax: process {killed} is gone")
-    assert "Going on with CNN_RNN_1" in trial.finish()
-    assert weights_of(trial.run) == weights_of(run_of("paper"))
+    assert "Going on with custom" in trial.finish()
+    assert weights_of(trial.run) == weights_on_one_machine
 
 
 @long
@@ -115,8 +132,6 @@ def test_one_that_is_left_alone_says_so(index, words, trial):
     ],
 )
 def test_other_flags_or_data_stop_both(flag, words, trial, tmp_path):
-    from skeljax.data import synthetic
-
     synthetic.write_dataset(tmp_path / "clips", subjects=1, actions=[8])
     for process in trial.start(0), trial.start(1, flag.format(clips=tmp_path / "clips")):
         status, (line,) = ending(process)
@@ -124,8 +139,9 @@ def test_other_flags_or_data_stop_both(flag, words, trial, tmp_path):
 
 
 @long
-def test_machines_of_unequal_cores_train_several_seeds(trial):
-    trial.flags += ["--batch_size=27", "--epochs=4", "--seeds=2"]
+def test_machines_of_unequal_cores_train_several_seeds_of_the_default_model(trial):
+    trial.program = ["-m", "skeljax"]
+    trial.flags += ["--batch_size=32", "--epochs=4", "--seeds=2", "--validation=0", "--depth=1", "--width=32"]
     both = trial.start(0, cores=2), trial.start(1, cores=1)
     assert [ending(process)[0] for process in both] == [0, 0]
     assert json.loads((trial.run / "metrics.json").read_text())["seeds"]["seeds"] == [0, 1]

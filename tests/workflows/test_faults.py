@@ -5,11 +5,9 @@ import json
 import os
 import shutil
 import signal
-import socket
 import time
 
 import filelock
-import jax
 import pytest
 
 import skeljax
@@ -92,25 +90,3 @@ def test_a_run_from_the_future_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(SkeljaxError, match=r"format version 99.*upgrade"):
         skeljax.load(tmp_path)
-
-
-def test_two_processes_train_as_one_does(run_of, recordings, quick, tmp_path):
-    if jax.default_backend() != "cpu":
-        pytest.skip("it compares with a run on two CPU devices")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = "127.0.0.1:{1}".format(*probe.getsockname())
-    command = ("train", f"--data={recordings}", f"--out={tmp_path}", *as_flags(quick["paper"]))
-    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "1", "JAX_PLATFORMS": "cpu"}
-    group = [
-        launch(*command, f"--coordinator={address}", "--processes=2", f"--process_index={index}", env=environment)
-        for index in range(2)
-    ]
-    try:
-        outputs = [process.communicate(timeout=240) for process in group]
-    finally:
-        for process in group:
-            process.kill()
-    assert [process.returncode for process in group] == [0, 0], outputs
-    assert ["Report:" in printed for printed, _ in outputs] == [True, False]
-    assert weights_of(tmp_path) == weights_of(run_of("paper"))
