@@ -25,7 +25,7 @@ class TrainOptions:
     )
     recipe: str | None = option(
         None,
-        "Train the network the way the paper trains its own: Adam at 1e-4, batches of 128, 500 epochs, no augmentation.",
+        "Train the network as the paper trains its own: Adam at 1e-4, batches of 128, 500 epochs, no augmentation.",
         choices=("paper",),
     )
     seed: int = option(0, "The random seed of the first weights, the batches and the augmentation.")

@@ -11,8 +11,8 @@ from skeljax.splits.split import Split
 FEW_SUBJECTS = 15  # below this, a fifth of them are too few for a steady figure
 _MOST_NAMED = 30
 _WITHIN_TAKES = (
-    "The same person and take may be on both sides of the split, so this score does not tell how the model does with new "
-    "people or on another day. Record more takes to find that out."
+    "The same person and take may be on both sides of the split, so this score does not tell how the model does with "
+    "new people or on another day. Record more takes to find that out."
 )
 
 

@@ -134,7 +134,7 @@ def test_people_of_a_grandparent_are_not_called_new_even_under_new_names():
     third = split_after(second, renamed + people(["01", 20], takes=[3]), test_subjects=("anna", "1"))
     assert sorted(third.test.column("name")) == ["a/01_3", "a/0_3", "b/01_3", "b/0_3"]
     notes = " ".join(caveats([third]))
-    assert "was trained on anna, 01." in notes
+    assert "was trained on them: anna, 01." in notes
     assert "4 clips were left out of testing" in notes
 
 

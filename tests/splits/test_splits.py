@@ -87,7 +87,7 @@ def test_named_subjects_match_whatever_their_zeros():
         ({"test_subjects": "11"}, "no subject '11'; it has 1, 2"),
         ({"test_views": "1,2,3"}, "no training clips"),
         ({"protocol": "xsub"}, "defines no xsub"),
-        ({"protocol": "given"}, "none of these clips a side"),
+        ({"protocol": "given"}, "marks none of these clips"),
         ({"protocol": "random", "test_views": "1"}, "give one of them"),
         ({"validation": 1}, "below 1"),
         ({"validaton": 1}, "did you mean validation"),
