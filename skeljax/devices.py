@@ -86,7 +86,9 @@ def compiler_options(mesh: Mesh) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=16)
-def _data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> Callable[[PyTree, PyTree], PyTree]:
+def data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> Callable[[PyTree, PyTree], PyTree]:
+    """`function(weights, inputs)` jitted so that each device takes a share of the rows, and all get the result."""
+
     whole, shared = (NamedSharding(mesh, spec) for spec in (PartitionSpec(), PartitionSpec(AXIS)))
     mapped = jax.shard_map(
         function, mesh=mesh, in_specs=(whole.spec, shared.spec), out_specs=shared.spec, check_vma=False
@@ -99,7 +101,7 @@ def map_rows(
     function: Callable[[PyTree, PyTree], PyTree], weights: PyTree, gather: Gather, count: int, mesh: Mesh, batch: int
 ) -> PyTree:
     """`function(weights, inputs)` for `count` rows, on the host. It compiles once, whatever the count."""
-    apply, rows = _data_parallel(function, mesh), np.arange(round_up(batch, mesh))
+    apply, rows = data_parallel(function, mesh), np.arange(round_up(batch, mesh))
     done, running = [], None
     for start in range(0, count, len(rows)):
         chosen = np.minimum(start + rows, count - 1)

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from skeljax import memo
 from skeljax.cli import flags, outputs
 from skeljax.cli.table import COMMANDS
 from skeljax.errors import SkeljaxError
@@ -20,6 +21,7 @@ def main() -> None:
     """Runs the process's command line, and exits."""
     # Importing and tracing make many objects that stay. Looking through them, now or at exit, slows a short command.
     gc.set_threshold(200_000)
+    memo.enable()
     outputs.guard()
     _show_notices()
     signal.signal(signal.SIGTERM, _terminate)

@@ -37,6 +37,7 @@ def train_stages(
     """The trained network and its curves. Validation is only watched: the last weights are the ones that count."""
     known = np.flatnonzero(encode_labels(validation, classes) >= 0)
     validation = validation.subset(np.random.default_rng(0).permutation(known)[:CURVE_CLIPS])
+    Forward(network, jax.devices()).compile_ahead(training)  # on another core, while this one traces the step
     history = {}
     for stage in stages:
         feed = feed_for(network, stage, training, classes, seed)
