@@ -61,8 +61,14 @@ class History:
 
     def poses_at(self, times: Float[np.ndarray, "*times"]) -> Float[np.ndarray, "*times joints 3"]:
         """Settled poses, between the frames, and the first or the last one beyond them."""
-        poses = interpolate(self._times[: len(self._poses)], self._poses, times.ravel())
-        return poses.reshape(*times.shape, *poses.shape[1:])
+        # Settled poses have no gaps, so whole frames are blended. That is several times as fast as `interpolate`.
+        place = np.interp(times, self._times[: len(self._poses)], np.arange(len(self._poses)))
+        before = place.astype(int)
+        start, poses = self._poses.take(before, 0), self._poses.take(before + 1, 0, mode="clip")
+        poses -= start
+        poses *= (place - before).astype(np.float32)[..., None, None]
+        poses += start
+        return poses
 
     def present_at(self, times: Float[np.ndarray, "*times"]) -> Bool[np.ndarray, "*times"]:
         """Whether each time lies from the person's first frame to their last."""
