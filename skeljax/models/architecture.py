@@ -14,6 +14,7 @@ from skeljax import compiling, devices
 from skeljax.errors import SkeljaxError
 from skeljax.models.custom import CustomNetwork
 from skeljax.models.detector import Detector
+from skeljax.models.keys import cheap_key
 from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.models.paper import PaperNetwork
@@ -55,6 +56,7 @@ class Architecture:
 
     def _construct(self, seed: Seed) -> tuple[nnx.GraphDef, nnx.State]:
         key = jax.random.key(seed, impl="rbg")
+        key = cheap_key(key) if self.model == "multistream" else key  # which halves the time to compile
         return nnx.split(_NETWORKS[self.model](self.layout, self.classes, **self.options, rngs=nnx.Rngs(key)))
 
     def _wrap(self, module: Any, seed: int) -> Network:
@@ -66,4 +68,4 @@ class Architecture:
 @functools.lru_cache(maxsize=4)
 def _initializer(architecture: Architecture) -> Callable[[Seed], tuple[nnx.GraphDef, nnx.State]]:
     """One program compiles much sooner than one for each array, and it serves every seed."""
-    return compiling.jit(architecture._construct, optimized=False)
+    return jax.jit(architecture._construct, compiler_options=compiling.options(compiling.Tuning.BRIEF))

@@ -13,6 +13,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
+from skeljax.compiling import Tuning
 from skeljax.data.packing import ClipArrays
 from skeljax.detection.windows import AHEAD
 from skeljax.devices import keeps_batch_sharding
@@ -63,6 +64,7 @@ class MultiStream(Network):
     """
 
     frames = 64
+    tuning = Tuning.SMALL_KERNELS
 
     def __init__(
         self,

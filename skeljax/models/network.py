@@ -10,6 +10,7 @@ from flax import nnx
 from jaxtyping import Array, Float, PRNGKeyArray, PyTree
 from numpy.typing import ArrayLike
 
+from skeljax.compiling import Tuning
 from skeljax.data.activity import trimmed
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
@@ -48,6 +49,7 @@ class Network(nnx.Module):
     bodies: int  # and how many bodies; one that is absent is all zeros
     trims = False  # whether the host first cuts off the standing about before and after an action
     closely = False  # as for `Dataset.sample`
+    tuning = Tuning.USUAL  # how its forward pass and its training step are compiled
 
     def reader(self, dataset: Dataset) -> Callable[[ArrayLike], ClipArrays]:
         """A function from some of a data set's indices to those clips, as this network takes them."""

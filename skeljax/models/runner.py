@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
+from skeljax import compiling
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.models.forward import Forward, as_function
@@ -22,7 +23,8 @@ class Runner:
     def __init__(self, network: Network) -> None:
         self.network = network
         function, weights = as_function(network)
-        self._call = functools.partial(jax.jit(function), jax.device_put(weights))
+        jitted = jax.jit(function, compiler_options=compiling.options(network.tuning))
+        self._call = functools.partial(jitted, jax.device_put(weights))
 
     def __call__(self, dataset: Dataset) -> Result:
         return self._run(self.network.reader(dataset), len(dataset))

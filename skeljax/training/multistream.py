@@ -9,10 +9,10 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from skeljax.data.batches import Batch
+from skeljax.models.keys import cheap_key
 from skeljax.models.multistream import MultiStream
 from skeljax.preprocess import mix
 from skeljax.preprocess.fusion import once
-from skeljax.training.keys import cheap_key
 from skeljax.training.step import Scalar
 
 MIRRORED = 0.3

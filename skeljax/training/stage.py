@@ -8,8 +8,11 @@ import jax
 import optax
 from flax import nnx
 
-from skeljax.models.network import Output
+from skeljax.compiling import Tuning, options
+from skeljax.models.network import Network, Output
 from skeljax.training.step import Objective, Task, TrainState
+
+FEW_CLIPS = 3000  # a stage whose steps take no more clips in all is over sooner without the compiler's optimisations
 
 
 def _network_logits(_: Any, output: Output) -> Any:
@@ -48,5 +51,9 @@ class Stage:
     def begin(self, network: nnx.Module) -> tuple[Task, TrainState]:
         """What stays fixed during the stage, and the state before its first step."""
         trained, statistics, frozen = nnx.state(network, self.trains, nnx.BatchStat, ...)
-        state = TrainState(trained, statistics, frozen, jax.jit(self.optimizer.init)(trained))
-        return Task(nnx.graphdef(network), self.objective, self.optimizer, self.looped), state
+        initialize = jax.jit(self.optimizer.init, compiler_options=options(Tuning.BRIEF))
+        tuning = network.tuning if isinstance(network, Network) else Tuning.USUAL
+        if tuning is Tuning.SMALL_KERNELS and self.steps * self.batch_size <= FEW_CLIPS:
+            tuning = Tuning.BRIEF
+        task = Task(nnx.graphdef(network), self.objective, self.optimizer, self.looped, tuning)
+        return task, TrainState(trained, statistics, frozen, initialize(trained))

@@ -13,8 +13,9 @@ from flax import nnx
 from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
+from skeljax.compiling import Tuning, options
 from skeljax.data.batches import Batch
-from skeljax.devices import AXIS, replicate
+from skeljax.devices import AXIS, compiler_options, replicate
 
 Count = Int[Array, ""]
 Scalar = Float[Array, ""]
@@ -39,6 +40,7 @@ class Task:
     objective: Objective
     optimizer: optax.GradientTransformation
     looped: bool = True  # a chunk is one compiled loop, and not a call for each step
+    tuning: Tuning = Tuning.USUAL
 
     def merge(self, state: TrainState) -> Any:
         """The network with this state's weights."""
@@ -95,7 +97,8 @@ def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Flo
     program = jax.shard_map(
         loop if task.looped else step, mesh=mesh, in_specs=specs, out_specs=specs[1], check_vma=False
     )
-    compiled = jax.jit(program, donate_argnums=5)
+    chosen = options(task.tuning, fills_cores=bool(compiler_options(mesh)))
+    compiled = jax.jit(program, donate_argnums=5, compiler_options=chosen)
 
     def run(state: TrainState, batches: Batch, seed: int, first: int, count: int) -> PyTree:
         carried = state, replicate(np.zeros(2, np.float32), mesh)

@@ -33,7 +33,7 @@ _SPLITMIX = define_prng_impl(
 
 
 def cheap_key(key: PRNGKeyArray) -> PRNGKeyArray:
-    """A SplitMix key that `key` decides. It is good enough for augmentation, and gives only 32-bit types.
+    """A SplitMix key that `key` decides, for initial weights and augmentation. It gives only 32-bit types.
 
     >>> drawn = jax.random.uniform(cheap_key(jax.random.key(0)), (10_000,), jnp.float32)
     >>> round(drawn.mean().item(), 1), round(12 * drawn.var().item(), 1)
