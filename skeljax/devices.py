@@ -11,12 +11,14 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Int, PyTree
 
+from skeljax.compiling import Tuning, compile_ahead, options
 from skeljax.cores import available_cores
 
 AXIS = "batch"
 LEAST_ROWS = 8  # a device with fewer rows of a batch spends longer waiting for the others than working
 
 Method = TypeVar("Method", bound=Callable)
+Apply = Callable[[PyTree, PyTree], PyTree]  # from weights and inputs to outputs
 Gather = Callable[[Int[np.ndarray, "*rows"]], PyTree]  # the host's arrays for some clips
 
 
@@ -76,17 +78,13 @@ def distribute(gather: Gather, rows: Int[np.ndarray, "*rows"], mesh: Mesh) -> Py
     return jax.tree.map(join, *parts)
 
 
-def compiler_options(mesh: Mesh) -> dict[str, Any]:
-    """The options of `jax.jit` for a program that runs on each device of the mesh.
-
-    Where every core has a share of the batch, XLA's splitting of each operation over all cores only makes them contend.
-    """
-    fills_cores = jax.default_backend() == "cpu" and len(mesh.local_devices) >= available_cores()
-    return {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"} if fills_cores else {}
+def compiler_options(mesh: Mesh, tuning: Tuning = Tuning.USUAL) -> dict[str, Any]:
+    """The options of `jax.jit` for a program that runs on each device of the mesh."""
+    return options(tuning, fills_cores=len(mesh.local_devices) >= available_cores())
 
 
 @functools.lru_cache(maxsize=16)
-def data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> Callable[[PyTree, PyTree], PyTree]:
+def _data_parallel(function: Apply, mesh: Mesh, tuning: Tuning) -> Apply:
     """`function(weights, inputs)` jitted so that each device takes a share of the rows, and all get the result."""
 
     whole, shared = (NamedSharding(mesh, spec) for spec in (PartitionSpec(), PartitionSpec(AXIS)))
@@ -94,23 +92,35 @@ def data_parallel(function: Callable[[PyTree, PyTree], PyTree], mesh: Mesh) -> C
         function, mesh=mesh, in_specs=(whole.spec, shared.spec), out_specs=shared.spec, check_vma=False
     )
     results = whole if mesh.is_multi_process else shared  # a process can read only its own devices
-    return jax.jit(mapped, in_shardings=(whole, shared), out_shardings=results, compiler_options=compiler_options(mesh))
+    chosen = compiler_options(mesh, tuning)
+    return jax.jit(mapped, in_shardings=(whole, shared), out_shardings=results, compiler_options=chosen)
 
 
 def map_rows(
-    function: Callable[[PyTree, PyTree], PyTree], weights: PyTree, gather: Gather, count: int, mesh: Mesh, batch: int
+    function: Apply, weights: PyTree, gather: Gather, count: int, mesh: Mesh, batch: int, tuning: Tuning = Tuning.USUAL
 ) -> PyTree:
     """`function(weights, inputs)` for `count` rows, on the host. It compiles once, whatever the count."""
-    apply, rows = data_parallel(function, mesh), np.arange(round_up(batch, mesh))
+    apply, rows = _data_parallel(function, mesh, tuning), np.arange(round_up(batch, mesh))
     done, running = [], None
     for start in range(0, count, len(rows)):
-        chosen = np.minimum(start + rows, count - 1)
-        # Within one process, jit itself shares the arrays out in a fifth of the time.
-        inputs = distribute(gather, chosen, mesh) if mesh.is_multi_process else gather(chosen)
+        inputs = _inputs(gather, np.minimum(start + rows, count - 1), mesh)
         if running is not None:  # waiting only now lets the gathering overlap with the batch before
             done.append(jax.device_get(running))
         running = apply(weights, inputs)
     return jax.tree.map(lambda *parts: np.concatenate(parts)[:count], *done, jax.device_get(running))
+
+
+def compile_rows_ahead(
+    function: Apply, weights: PyTree, gather: Gather, mesh: Mesh, batch: int, tuning: Tuning
+) -> None:
+    """Begins to compile, on another thread, what `map_rows` will need with these arguments."""
+    inputs = _inputs(gather, np.zeros(round_up(batch, mesh), int), mesh)
+    compile_ahead(_data_parallel(function, mesh, tuning), weights, inputs)
+
+
+def _inputs(gather: Gather, rows: Int[np.ndarray, " rows"], mesh: Mesh) -> PyTree:
+    """Within one process, jit itself shares the arrays out in a fifth of the time."""
+    return distribute(gather, rows, mesh) if mesh.is_multi_process else gather(rows)
 
 
 def is_first_process() -> bool:

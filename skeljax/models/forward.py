@@ -9,7 +9,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array
 
-from skeljax import compiling, devices
+from skeljax import devices
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
 from skeljax.models.network import Network, Result
@@ -48,7 +48,7 @@ class Forward:
     @devices.outside_callers_mesh()
     def __init__(self, network: Network, over: Sequence[Any]) -> None:
         self._mesh = devices.make_mesh(over, BATCH)
-        self._reader = network.reader
+        self._reader, self._tuning = network.reader, network.tuning
         self._function, weights = as_function(network)
         self._weights = devices.replicate(weights, self._mesh)
 
@@ -59,14 +59,13 @@ class Forward:
     @devices.outside_callers_mesh()
     def over(self, gather: devices.Gather, count: int) -> Result:
         """The outputs for `count` clips, which `gather` gives by their indices."""
-        return devices.map_rows(self._function, self._weights, gather, count, self._mesh, BATCH)
+        return devices.map_rows(self._function, self._weights, gather, count, self._mesh, BATCH, self._tuning)
 
     @devices.outside_callers_mesh()
     def compile_ahead(self, dataset: Dataset) -> None:
         """Begins to compile for clips like these, on another thread. It serves any network of this one's shape."""
-        rows = np.zeros(devices.round_up(BATCH, self._mesh), int)
-        inputs = devices.distribute(self._reader(dataset.subset([0])), rows, self._mesh)
-        compiling.compile_ahead(devices.data_parallel(self._function, self._mesh), self._weights, inputs)
+        gather = self._reader(dataset.subset([0]))
+        devices.compile_rows_ahead(self._function, self._weights, gather, self._mesh, BATCH, self._tuning)
 
 
 def program_text(network: Network, layout: Layout) -> str:

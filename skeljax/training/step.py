@@ -13,7 +13,7 @@ from flax import nnx
 from jax.sharding import Mesh, PartitionSpec
 from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
-from skeljax.compiling import Tuning, options
+from skeljax.compiling import Tuning
 from skeljax.data.batches import Batch
 from skeljax.devices import AXIS, compiler_options, replicate
 
@@ -97,8 +97,7 @@ def compile_chunk(task: Task, mesh: Mesh) -> Callable[..., tuple[TrainState, Flo
     program = jax.shard_map(
         loop if task.looped else step, mesh=mesh, in_specs=specs, out_specs=specs[1], check_vma=False
     )
-    chosen = options(task.tuning, fills_cores=bool(compiler_options(mesh)))
-    compiled = jax.jit(program, donate_argnums=5, compiler_options=chosen)
+    compiled = jax.jit(program, donate_argnums=5, compiler_options=compiler_options(mesh, task.tuning))
 
     def run(state: TrainState, batches: Batch, seed: int, first: int, count: int) -> PyTree:
         carried = state, replicate(np.zeros(2, np.float32), mesh)
