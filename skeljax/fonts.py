@@ -7,8 +7,10 @@ from pathlib import Path
 
 from PIL import ImageFont
 
-# It comes with matplotlib, which takes half a second to import and is needed only to look for other fonts.
-_USUAL = Path(find_spec("matplotlib").origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"  # type: ignore[union-attr, arg-type]
+# The usual font comes with matplotlib, which takes half a second to import and is needed only to find others.
+_MATPLOTLIB = Path(find_spec("matplotlib").origin).parent  # type: ignore[union-attr, arg-type]
+_USUAL = _MATPLOTLIB / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+_PLAIN = ("Regular", "Book", "Normal", "Roman")
 
 
 @functools.cache
@@ -31,15 +33,23 @@ def in_fonts(text: str, pixels: int) -> list[tuple[str, ImageFont.FreeTypeFont]]
 def _file_with(character: str) -> Path | None:
     if character.isascii():
         return _USUAL if character.isprintable() else None
-    from matplotlib.font_manager import fontManager
+    return next((path for path in _installed() if ord(character) in _characters(path)), None)
 
-    regular = (entry for entry in fontManager.ttflist if (entry.style, entry.weight) == ("normal", 400))
-    others = sorted(Path(entry.fname) for entry in regular if "Last" not in entry.name)  # Last Resort draws only boxes
-    return next((path for path in (_USUAL, *others) if ord(character) in _characters(path)), None)
+
+@functools.cache
+def _installed() -> list[Path]:
+    from matplotlib.font_manager import findSystemFonts
+
+    return [_USUAL, *sorted(Path(name) for name in findSystemFonts() if "LastResort" not in name)]  # it draws boxes
 
 
 @functools.cache
 def _characters(path: Path) -> frozenset[int]:
-    from matplotlib.font_manager import get_font
+    """Those of a plain, upright font that can be drawn at any size, and none for any other file."""
+    from matplotlib.ft2font import FT2Font
 
-    return frozenset(get_font(str(path)).get_charmap())
+    try:
+        face = FT2Font(str(path))
+    except (OSError, RuntimeError):
+        return frozenset()
+    return frozenset(face.get_charmap() if face.scalable and face.style_name in _PLAIN else ())

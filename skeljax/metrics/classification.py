@@ -23,12 +23,27 @@ def score(
     views: Shaped[np.ndarray, " clips"],
     majority: int,
 ) -> dict[str, Any]:
-    """Every score of one split, ready for JSON. `majority` is the class most common in training.
+    """Every score of some clips, ready for JSON.
 
-    An unknown subject or view is "". As in scikit-learn, balanced accuracy averages over the classes that have
-    clips, and macro-F1 over those that have clips or were predicted. `confusion_cells` lists the confusion matrix's
-    cells that are not 0, as [true, predicted, clips]. `confusion` has a row for each true class, or is None for more
-    than `MOST_DENSE_CLASSES`.
+    As in scikit-learn, balanced accuracy averages over the classes that have clips, and macro-F1 over those that have
+    clips or were predicted.
+
+    Args:
+        labels: (clips,), each clip's position in `classes`.
+        probabilities: (clips, classes).
+        classes: Their names.
+        subjects: (clips,), each clip's subject, or "" where it is unknown.
+        views: (clips,), likewise.
+        majority: The position of the class that is most common in training.
+
+    Returns:
+        One side of a run's metrics.json. `confusion_cells` lists the confusion matrix's cells that are not 0, as
+        [true, predicted, clips]. `confusion` has a row for each true class, or is None for more than 200 classes.
+
+    >>> labels, chances, unknown = np.array([0, 1]), np.array([[0.9, 0.1], [0.6, 0.4]]), np.array(["", ""])
+    >>> scores = score(labels, chances, ["sit", "fall"], subjects=unknown, views=unknown, majority=0)
+    >>> scores["accuracy"], scores["confusion"]
+    (0.5, [[1, 0], [1, 0]])
     """
     if not len(labels):
         return {"clips": 0, "accuracy": None}

@@ -12,6 +12,13 @@ def accuracy_interval(
     One person's clips are right or wrong together, so they count for fewer independent clips: as many as would
     give the variance seen between subjects, and never more than there are. Wilson's interval on that number, with
     Student's t for the subjects, stays within 0 and 1, is wide with few subjects, and is not a point at 100%.
+
+    Args:
+        correct: (clips,), whether each was labelled rightly.
+        subjects: (clips,), each clip's subject, or "" where it is unknown.
+
+    >>> np.round(accuracy_interval(np.arange(100) % 10 > 0, np.repeat(list("abcde"), 20)), 2).tolist()
+    [0.79, 0.96]
     """
     from scipy.special import stdtrit  # slow to import
 

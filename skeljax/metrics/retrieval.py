@@ -9,7 +9,11 @@ _SIMILARITIES_AT_ONCE = 2**22
 
 
 def unit_rows(vectors: Float[np.ndarray, "clips features"]) -> Float[np.ndarray, "clips features"]:
-    """Their products are cosine similarities."""
+    """The (clips, features) vectors at a length of 1, so that their products are cosine similarities.
+
+    >>> unit_rows(np.array([[3.0, 4.0], [0.0, 0.0]])).tolist()
+    [[0.6, 0.8], [0.0, 0.0]]
+    """
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(np.float32).tiny)
 
 
@@ -19,7 +23,17 @@ def retrieval_map(
     gallery: Float[np.ndarray, "gallery features"],
     gallery_labels: Shaped[np.ndarray, " gallery"],
 ) -> float:
-    """Mean average precision of the gallery ranked by cosine similarity, over the queries whose class it holds."""
+    """Mean average precision of the gallery ranked by cosine similarity, over the queries whose class it holds.
+
+    Args:
+        queries: (queries, features), the embeddings to search with.
+        query_labels: (queries,), their classes.
+        gallery: (gallery, features), the embeddings to search among.
+        gallery_labels: (gallery,), their classes.
+
+    >>> retrieval_map(np.array([[1.0, 0.1]]), np.array(["fall"]), np.eye(2), np.array(["sit", "fall"]))
+    0.5
+    """
     classes, codes = np.unique(np.concatenate([query_labels, gallery_labels]), return_inverse=True)
     wanted, held = np.split(codes, [len(queries)])
     answerable = np.flatnonzero(np.bincount(held, minlength=len(classes))[wanted])

@@ -12,10 +12,19 @@ Finding = tuple[float, float, str, float]  # and the time at which it was announ
 def score_segments(
     recordings: Sequence[tuple[Sequence[Truth], Sequence[Finding], float]], iou: float = 0.5
 ) -> dict[str, Any]:
-    """Pooled scores of (true segments, found segments, duration) for each recording, ready for JSON.
+    """The scores of a detector, pooled over recordings and ready for JSON.
 
     A found segment counts where it has a true one's label and overlaps it by `iou` (above 0) of their union, one to
     one, the best overlap first. Any other is a false alarm. A delay runs from the true start to the announcement.
+
+    Args:
+        recordings: For each, its true segments as (start, end, label), its found segments as (start, end, label, time
+            of announcement), and its duration. All are in seconds.
+        iou: The least overlap of a match.
+
+    >>> scores = score_segments([([(10, 14, "fall")], [(11, 14, "fall", 12), (50, 52, "fall", 51)], 1800)])
+    >>> scores["recall"], scores["false_alarms_per_hour"], scores["median_delay"]
+    (1.0, 2.0, 2.0)
     """
     delays = [float(hit[3] - truth[0]) for true, found, _ in recordings for truth, hit in _match(true, found, iou)]
     true, found = sum(len(true) for true, _, _ in recordings), sum(len(found) for _, found, _ in recordings)

@@ -41,7 +41,7 @@ def _draw_curves(sheet: Sheet, axes: Axes, curves: Mapping[str, tuple[Sequence[i
         sheet.line(means, colour, 1.5)
         for point in means if len(means) < 30 else ():
             sheet.dot(point, colour, 4)
-        sheet.write(axes.left + index * axes.width, axes.top + axes.height + 0.35, name, index, colour=colour)
+        sheet.write(axes.left + index * axes.width, axes.top + axes.height + 0.35, f"● {name}", index, colour=colour)
 
 
 def accuracy_bars(title: str, groups: Mapping[str, Any]) -> Sheet:

@@ -105,7 +105,12 @@ def _names_of(data: opening.Sources | Dataset) -> list[str]:
 def _write_report(path: Path, metrics: dict[str, Any], recognizer: Recognizer, scored: LabelledLogits) -> None:
     """The run's training clips may be gone, so the typical clips are chosen among those that were scored."""
     scored = dataclasses.replace(scored, dataset=scored.dataset.as_layout(recognizer.card.architecture.layout))
-    write_page(path, metrics, review(recognizer.network, scored, scored, find_doubts(scored)))
+    known = scored
+    if seconds := recognizer.card.window_seconds:  # the network knows windows of a take, and not the whole
+        windows, _ = windows_of(scored.dataset, seconds)
+        known = dataclasses.replace(scored, dataset=windows, logits=recognizer.outputs(windows).logits)
+    shown = review(recognizer.network, known, scored, metrics["test"]["confused"], find_doubts(scored))
+    write_page(path, metrics, shown)
 
 
 def _respelled(dataset: Dataset, classes: Sequence[str]) -> Dataset:

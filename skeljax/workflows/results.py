@@ -78,7 +78,8 @@ def write_results(
     run.write("history.json", fitted.history)
     doubts = find_doubts(sides["test"], sides["validation"])
     write_table(run.path / "doubts.csv", Doubt._fields, doubts)
-    shown = review(fitted.network, sides["train"], sides[scored_side(metrics)], doubts)
+    side = scored_side(metrics)
+    shown = review(fitted.network, sides["train"], sides[side], metrics[side]["confused"], doubts)
     write_report(run.path, metrics, fitted.history, _example(job.split.dataset), shown)
     run.write("metrics.json", metrics)
 

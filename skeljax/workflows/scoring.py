@@ -91,14 +91,14 @@ def write_predictions(path: Path, sides: dict[str, LabelledLogits]) -> None:
 
 
 def find_doubts(*held_out: LabelledLogits) -> list[Doubt]:
-    """The clips whose labels are probably wrong, the likeliest first, among some that one model did not train on."""
+    """The clips whose labels are probably wrong, the likeliest first, among clips that were not trained on."""
     infos, classes = [info for scored in held_out for info in scored.dataset.infos], held_out[0].classes
     labels = np.concatenate([np.where(scored.taught, scored.labels, -1) for scored in held_out])
     chances = np.concatenate([scored.probabilities for scored in held_out])
-    return [
-        Doubt(
-            infos[clip].name, infos[clip].label, classes[best], *chances[clip, [best, labels[clip]]].round(6).tolist()
+    doubts = []
+    for clip in doubted(labels, chances):
+        info, best = infos[clip], chances[clip].argmax()
+        doubts.append(
+            Doubt(info.name, info.label, classes[best], *chances[clip, [best, labels[clip]]].round(6).tolist())
         )
-        for clip in doubted(labels, chances)
-        for best in [chances[clip].argmax()]
-    ]
+    return doubts
