@@ -20,7 +20,7 @@ from figures import print_table
 from skeljax.cli.flags import parse
 from skeljax.cli.table import COMMANDS
 
-EPOCHS = flags.DEFINE_integer("epochs", 30, "Of each model.")
+EPOCHS = flags.DEFINE_integer("epochs", 20, "Of each model.")
 FOLDS = flags.DEFINE_integer("folds", 3, "Groups of subjects or, where a set has none, of clips.")
 CHANGED, READ = 0.1, 0.75  # the share of labels changed, and how many entries are read for each of those
 

@@ -51,4 +51,4 @@ def fit_temperature(logits: Float[np.ndarray, "clips classes"], labels: Int[np.n
 
     # SciPy's optimisers would do, but importing them takes as long as a small run's whole report.
     temperatures = np.geomspace(1 / 20, 20, 2**17)
-    return float(temperatures[bisect.bisect(temperatures, 0, hi=len(temperatures) - 1, key=slope)])
+    return float(temperatures[bisect.bisect(temperatures, 0.0, hi=len(temperatures) - 1, key=slope)])

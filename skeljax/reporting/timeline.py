@@ -9,12 +9,11 @@ import numpy as np
 
 from skeljax.reporting.axes import Axes, Axis, ticks
 from skeljax.reporting.sheet import CENTRE, RIGHT, Sheet, widest
-from skeljax.reporting.style import BLUE, INK, MUTED, ORANGE, RULE, tint
+from skeljax.reporting.style import BLUE, HUES, INK, MUTED, ORANGE, RULE, tint
 
 MOST_TIMELINES = 40
 _WIDTH, _LANE = 9.0, 0.2
-_HUES = "#4c78b0 #e0904f #5ba36f #c8595c #8676b5 #8f735d #dc97c3 #3f4c5a #d2bd62 #6bb8cc"
-_PALETTE = [tint(hue, *shade) for shade in ((1,), (0.55,), (0.6, "#000000")) for hue in _HUES.split()]
+_PALETTE = [tint(hue, *shade) for shade in ((1,), (0.55,), (0.6, "#000000")) for hue in HUES]
 
 Timeline = Mapping[str, Any]
 

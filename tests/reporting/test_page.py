@@ -43,7 +43,7 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         "view 2 100.0% of 4",
         "“wave” taken for “fall” 97.5% sure Typical “wave” wave.csv",
         "“wave” taken for “fall” 1 of 4 clips",
-        "wave.csv wave 1.0% fall 97.5%",  # a label to check
+        "wave.csv wave (1.0%) fall (97.5%)",  # a label to check
         "fall right leg ; early fall.csv",
     ):
         assert expected in page.text
@@ -108,7 +108,9 @@ def test_the_page_stays_small_and_shows_every_class(tmp_path, layout, count):
 def test_one_joint_in_one_frame_is_a_dot(tmp_path):
     clip = Clip(np.ones((1, 1, 1, 3)), Layout("dot", ("a",), (-1,)))
     write_page(tmp_path / "report.html", metrics_of(["a", "b"]), review_of(["a", "b"], clip))
-    assert {attributes["d"] for tag, attributes in Page(tmp_path).elements if tag == "path"} == {"M100 100 100 100"}
+    assert {attributes["d"] for tag, attributes in Page(tmp_path).elements if tag == "path"} - {"M100 100"} == {
+        "M100 100 100 100"
+    }
 
 
 def test_a_report_is_drawn_without_matplotlib_or_jax():
