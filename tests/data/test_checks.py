@@ -45,5 +45,11 @@ def test_inspect_tells_of_jumps_gaps_and_what_was_filled_in(tmp_path):
     joints[20:60], joints[:10, 0, 15] = 0, 0
     summary = summarize(skeljax.open_data(save(tmp_path / "a.npy", joints), layout="kinect_v2"))
     text = " ".join(describe(summary).split())
-    for expected in ("a joint jumps", "the actor is away", "1.0% of the positions", "most often left_foot (25%)", "in 50% of"):
+    for expected in (
+        "a joint jumps",
+        "the actor is away",
+        "1.0% of the positions",
+        "most often left_foot (25%)",
+        "in 50% of",
+    ):
         assert expected in text

@@ -55,7 +55,19 @@ class _Person:
 def perform(
     action: int, subject: int, take: int = 1, camera: int = 1, *, seed: int = 0
 ) -> Float[np.ndarray, "frames bodies 25 3"]:
-    """One performance, in metres at 30 frames a second. Cameras 1, 2 and 3 see it from 45, 0 and -45 degrees."""
+    """One performance, in metres at 30 frames a second.
+
+    Args:
+        action: NTU's number for it: 1 drink water, 6 pickup, 7 throw, 8 sitting down, 10 clapping, 23 hand waving,
+            24 kicking something, 27 jump up, 43 falling or 58 handshaking. `ACTIONS` maps these to their names.
+        subject: Any whole number. Each subject has their own build, pace and posture.
+        take: Another number gives another performance by the same subject.
+        camera: 1, 2 or 3, which see it from 45, 0 and -45 degrees.
+        seed: Varies all the performances.
+
+    Returns:
+        (frames, bodies, 25, 3), in the layout `kinect_v2`.
+    """
     if action not in SCRIPTS or camera not in CAMERA_ANGLES:
         raise SkeljaxError(f"no synthetic action {action} on camera {camera}; use {[*ACTIONS]} and {[*CAMERA_ANGLES]}")
     rng = np.random.default_rng([seed, action, subject, take])
