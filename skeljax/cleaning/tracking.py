@@ -22,7 +22,7 @@ WALKING = 1.0  # and to someone who was lost and has no id to be known by
 SAME_PLACE = 0.08  # a new body this close to a person is that person, reported twice while their id changes
 HANDOVER_SECONDS = 0.4  # if it stays for longer, it is someone else after all
 CLEARLY = 0.7  # bodies without ids have changed slots only if that shortens a step to less than this share
-_FRAMES_AT_ONCE = 4096
+_FRAMES_AT_ONCE = _PAIRS_AT_ONCE = 4096
 
 
 class _Frames(NamedTuple):
@@ -203,14 +203,17 @@ def is_plainly_one_person(
 
 def _unmistakable(before: _Frames, now: _Frames) -> Bool[np.ndarray, "frames slots"]:
     """Whether each body has an id of its own, or else is not clearly nearer to another slot's pose than to its own."""
-    others = [np.roll(np.arange(now.ids.shape[1]), shift) for shift in range(1, now.ids.shape[1])]
+    frames, slots = now.ids.shape
+    shifted = (np.arange(slots)[:, None] + np.arange(slots)) % slots  # row 0 is each slot, and the rest the others
     named = np.not_equal(now.ids, np.array(None))
-    for other in others:
-        named &= (now.ids != now.ids[:, other]) | ~now.occupied[:, other]
+    if named.any():
+        named &= ((now.ids[:, None] != now.ids[:, shifted[1:]]) | ~now.occupied[:, shifted[1:]]).all(1)
     if (named | ~now.occupied).all():
         return named
-    rivals = np.min([pose_distance(now.poses, before.poses[:, other]) for other in others], axis=0)
-    return named | (CLEARLY * pose_distance(now.poses, before.poses) <= rivals)
+    at_once = max(_PAIRS_AT_ONCE // slots**2, 1)
+    parts = (slice(start, start + at_once) for start in range(0, frames, at_once))
+    distances = np.concatenate([pose_distance(now.poses[p, None], before.poses[p][:, shifted]) for p in parts])
+    return named | (CLEARLY * distances[:, 0] <= distances[:, 1:].min(1))
 
 
 def _best_pairs(costs: Float[np.ndarray, "bodies people"]) -> list[tuple[int, int]]:

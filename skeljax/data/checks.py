@@ -12,7 +12,7 @@ from skeljax.skeleton.layout import FROM_FILE
 # The right layout has a misfit of 1.1 to 1.5 on the public sets, and a wrong one of as many joints 2.3 or more.
 FITS, CONTRADICTED = 1.65, 2.0
 STRETCHING = 0.25  # of their length: bones change by less than this on the public sets, even in 2D
-JUMP = 0.4  # body sizes: no joint moves so far from one frame to the next at 10 frames a second or more
+JUMP = 0.4  # body sizes: no joint moves so far from one frame to the next at 30 frames a second or more
 INVERTED = -0.7  # the cosine between the trunk and the vertical
 _FEW_CLIPS, _MANY_CLIPS, _FRAMES = 16, 512, 8  # how many are looked at
 _TURN_OVER = 'if y points the other way in the files, give --layout a file in which "scale" negates x and y'
@@ -137,5 +137,5 @@ def _bone_lengths(poses: Float[np.ndarray, "*poses joints 3"], layout: Layout) -
 def _jumps(clip: Clip) -> bool:
     joints, seen = clip.joints[:, 0], clip.confidence[:, 0] > 0
     steps = np.linalg.norm(np.diff(joints, axis=0), axis=-1) * (seen[1:] & seen[:-1])
-    allowed = JUMP * max(1, 10 / clip.fps) * (1 if is_whole_body(clip.layout) else 3)  # a hand moves fast for its size
+    allowed = JUMP * max(1, 30 / clip.fps) * (1 if is_whole_body(clip.layout) else 3)  # a hand moves fast for its size
     return bool(steps.max(initial=0) > allowed * np.median(boxes(joints)[1]))

@@ -76,4 +76,4 @@ def as_recording(
     """
     fps = 1 / float(np.median(np.diff(times))) if len(times) > 1 else None
     recording = from_array(values, LAYOUT, fps, ReadOptions(image_size="{}x{}".format(*size)))
-    return dataclasses.replace(recording, times=times)
+    return dataclasses.replace(recording, times=times, read_as="video: poses estimated by BlazePose")

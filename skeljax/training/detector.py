@@ -84,7 +84,8 @@ def vary(rng: np.random.Generator, scene: Scenes, layout: Layout) -> Scenes:
         rebuild, posture, camera = rebuild[opposites], posture[opposites], camera * [-1, 1, 1]
     # Both changes are linear, so one product makes them.
     both = np.einsum("ij,ab->jbia", rebuild.astype(np.float32), camera.astype(np.float32)).reshape(3 * count, -1)
-    varied = (joints.reshape(-1, 3 * count) @ both).reshape(len(joints), -1)
+    # In pieces, since a large product wakes a thread of BLAS, which then spins on a core that the step needs.
+    varied = (joints.reshape(-1, 16, 3 * count) @ both).reshape(len(joints), -1)
     varied += (varied - varied.mean(0)) * np.float32(rng.uniform(-VIGOUR, VIGOUR))
     noise = _noise(3 * count * joints.shape[1])[(start := rng.integers(FRAMES)) : start + FRAMES]
     jitter = np.float32(0.008 * rng.random() ** 2) * noise.reshape(joints.shape) * scene.present[..., None, None]

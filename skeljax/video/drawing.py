@@ -1,17 +1,16 @@
 """Videos with skeletons and captions drawn in."""
 
 import contextlib
-import functools
 from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
-from importlib.util import find_spec
 from pathlib import Path
 
 import av
 import numpy as np
 from jaxtyping import Float
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from skeljax import fonts
 from skeljax.files import SIGNATURE, printable, whole_file
 from skeljax.skeleton import Layout
 
@@ -87,7 +86,7 @@ class Film:
 
     def _write(self, pen: ImageDraw.ImageDraw, text: str, middle: float, top: float) -> None:
         """Text on a dark plate, moved as far as it must be to lie in the picture."""
-        text, font, margin = printable(text)[:120], _font(round(9 * self._unit)), 2 * self._unit
+        text, font, margin = printable(text)[:120], fonts.font(round(9 * self._unit)), 2 * self._unit
         width, height = font.getlength(text) + 2 * margin, 13 * self._unit
         left = max(margin, min(middle - width / 2, self._size[0] - width - margin))
         top = min(top, self._size[1] - height)
@@ -120,10 +119,3 @@ def _cross_bars(layout: Layout) -> list[tuple[int, int]]:
     pairs = [(f"left_{part}", f"right_{part}") for part in ("shoulder", "hip") if "pelvis" not in layout.joints]
     index = layout.joints.index
     return [(index(left), index(right)) for left, right in pairs if {left, right} <= set(layout.joints)]
-
-
-@functools.cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    """The font of the other pictures, which comes with matplotlib. Importing that would take half a second."""
-    package = Path(find_spec("matplotlib").origin).parent  # type: ignore[union-attr, arg-type]
-    return ImageFont.truetype(package / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf", size)

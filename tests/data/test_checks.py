@@ -53,3 +53,9 @@ def test_inspect_tells_of_jumps_gaps_and_what_was_filled_in(tmp_path):
         "in 50% of",
     ):
         assert expected in text
+
+
+@pytest.mark.parametrize("action", [7, 27])
+def test_a_quick_action_at_a_low_rate_is_no_jump(action, tmp_path):
+    dataset = skeljax.open_data(save(tmp_path / "a.npy", perform(action, 1)[::2]), layout="kinect_v2", fps=15)
+    assert findings(dataset) == []
