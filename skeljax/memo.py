@@ -1,4 +1,4 @@
-"""What the commands keep of Python's work for the next process: networks that are traced, or built without weights.
+"""What the commands keep of Python's work for the next process: the traces of networks.
 
 JAX's own cache spares the compiler, but finds a program only by tracing it again. Here the key is the source code,
 so only the commands use it: a program of one's own may have changed that code in memory.

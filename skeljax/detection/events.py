@@ -1,5 +1,6 @@
 """From one person's class probabilities, moment by moment, to events that do not flicker."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,8 +10,8 @@ from jaxtyping import Float
 
 from skeljax.detection.timing import HOP
 
-CONVINCING = 2  # moments at or above the threshold that an event needs
-PATIENCE = 4  # moments that an action may falter for and still go on
+CONVINCING = 0.2  # seconds at or above the threshold that an event needs
+PATIENCE = 0.4  # seconds that an action may falter for and still go on
 HOLD = 0.8  # of its threshold: the probability at which an action that has begun goes on
 
 
@@ -66,8 +67,11 @@ class Hysteresis:
         classes: Sequence[str],
         thresholds: Float[np.ndarray, " classes"],
         least_seconds: Sequence[float],
+        hop: float = HOP,
     ) -> None:
         self._body, self._classes, self._thresholds, self._least_seconds = body, classes, thresholds, least_seconds
+        self._hop = hop
+        self._convincing, self._patience = (math.ceil(seconds / hop - 1e-6) for seconds in (CONVINCING, PATIENCE))
         self._stretches: dict[int, _Stretch] = {}
         self._open: tuple[int, Event] | None = None
 
@@ -78,21 +82,15 @@ class Hysteresis:
         leader = int(np.argmax(chances / self._thresholds))
         if chances[leader] >= HOLD * self._thresholds[leader]:
             stretch = self._stretches.setdefault(leader, _Stretch(begin, end))
-            stretch.end, stretch.faltered, stretch.moments, stretch.total = (
-                end,
-                0,
-                stretch.moments + 1,
-                stretch.total + float(chances[leader]),
-            )
+            stretch.end, stretch.faltered = end, 0
+            stretch.moments += 1
+            stretch.total += float(chances[leader])
             stretch.convincing += bool(chances[leader] >= self._thresholds[leader])
-        events = self.close(now) if self._open and self._stretches[self._open[0]].faltered >= PATIENCE else []
-        self._stretches = {index: stretch for index, stretch in self._stretches.items() if stretch.faltered < PATIENCE}
+        events = self.close(now) if self._open and self._stretches[self._open[0]].faltered >= self._patience else []
+        self._stretches = {index: each for index, each in self._stretches.items() if each.faltered < self._patience}
         if not self._open and (held := next(filter(self._has_held, self._stretches), None)) is not None:
             stretch = self._stretches[held]
-            self._open = (
-                held,
-                Event(self._classes[held], stretch.probability, self._body, *stretch.start, now),
-            )
+            self._open = held, Event(self._classes[held], stretch.probability, self._body, *stretch.start, now)
             events.append(self._open[1])
         return events
 
@@ -111,4 +109,4 @@ class Hysteresis:
 
     def _has_held(self, index: int) -> bool:
         stretch = self._stretches[index]
-        return stretch.convincing >= CONVINCING and stretch.moments * HOP >= self._least_seconds[index]
+        return stretch.convincing >= self._convincing and stretch.moments * self._hop >= self._least_seconds[index]

@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.detection import windows
+from skeljax.detection.timing import HOP
 
 MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 # Seconds that an action may have to last before it is announced. A classifier of trimmed clips knows an action only
@@ -31,6 +32,7 @@ class Detection:
     # For each class that takes two: how far apart they may stay, in body sizes, and whether they must face each other.
     apart: list[float] = field(default_factory=list)
     face_to_face: list[bool] = field(default_factory=list)
+    hop: float = HOP  # seconds from one look at the windows to the next. A `Detector` has its own clock
 
     @property
     def takes_two(self) -> Bool[np.ndarray, " classes"]:

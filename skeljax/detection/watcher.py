@@ -1,6 +1,7 @@
 """What a person is doing at one moment, as a classifier of clips judges the windows around it."""
 
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float
@@ -9,7 +10,6 @@ from skeljax.data.packing import ClipArrays
 from skeljax.detection.events import Hysteresis
 from skeljax.detection.history import History, Times
 from skeljax.detection.settings import Detection
-from skeljax.detection.timing import HOP
 from skeljax.detection.watching import nearest_others
 from skeljax.detection.windows import MOMENT, MOMENT_FRAMES, frame_times, meeting, motion
 from skeljax.metrics.calibration import softmax
@@ -25,7 +25,7 @@ class WindowWatcher:
     """Gives the probability of each class at each moment. What they leave of 1 is that of nothing happening.
 
     Args:
-        logits: The network, from a batch of clips to (clips, classes).
+        logits: The network, from a function that gives clips by their indices, and their count, to (clips, classes).
         shape: The frames and bodies of those clips.
         layout: Their joints.
         classes: The names of the classes.
@@ -33,11 +33,11 @@ class WindowWatcher:
         temperature: Calibrates the logits.
     """
 
-    hop, overrun, most_moments = HOP, 0.0, 512
+    overrun, most_moments = 0.0, 2048
 
     def __init__(
         self,
-        logits: Callable[[ClipArrays], np.ndarray],
+        logits: Callable[[Callable[[Any], ClipArrays], int], np.ndarray],
         shape: tuple[int, int],
         layout: Layout,
         classes: Sequence[str],
@@ -45,6 +45,7 @@ class WindowWatcher:
         temperature: float,
     ) -> None:
         self.layout, self.classes, self.thresholds = layout, classes, [THRESHOLD] * len(classes)
+        self.hop = detection.hop
         self._logits, self._detection, self._temperature = logits, detection, temperature
         frames, self._bodies = shape
         self._windows = np.array(
@@ -62,12 +63,11 @@ class WindowWatcher:
         self.sees_others = bool(self._together.any())
 
     def warm_up(self) -> None:
-        self._logits(
-            ClipArrays.of(np.ones((1, self._windows.shape[1], self._bodies, len(self.layout.joints), 3), "f4"))
-        )
+        shape = (self._windows.shape[1], self._bodies, len(self.layout.joints), 3)
+        self._logits(lambda rows: ClipArrays.of(np.ones(np.shape(rows) + shape, np.float32)), 1)
 
     def segmenter(self, body: Hashable, history: History, thresholds: Float[np.ndarray, " classes"]) -> Hysteresis:
-        return Hysteresis(body, self.classes, thresholds, self._detection.least_seconds)
+        return Hysteresis(body, self.classes, thresholds, self._detection.least_seconds, self.hop)
 
     def judge(self, history: History, others: Sequence[History], moments: Times) -> Chances:
         chances = self._chances([history], self._alone, moments)
@@ -85,13 +85,16 @@ class WindowWatcher:
         chances, lively = np.zeros(allowed.shape), allowed.any(1)
         if lively.any():
             times = (moments[lively, None, None] + self._windows).reshape(-1, self._windows.shape[1])
-            joints = np.zeros((*times.shape, self._bodies, len(self.layout.joints), 3), np.float32)
-            for body, person in enumerate(people):
-                joints[:, :, body] = self._poses(person, times)
-            clips = ClipArrays.of(joints)._replace(times=np.float32(times - times[:, :1]))
-            logits = self._logits(clips).reshape(lively.sum(), len(self._windows), -1)
+            logits = self._logits(lambda rows: self._clips(people, times[rows]), len(times))
+            logits = logits.reshape(lively.sum(), len(self._windows), -1)
             chances[lively] = softmax(logits, self._temperature).mean(1)[:, : len(possible)]
         return chances * allowed
+
+    def _clips(self, people: list[History], times: Float[np.ndarray, "*clips frames"]) -> ClipArrays:
+        joints = np.zeros((*times.shape, self._bodies, len(self.layout.joints), 3), np.float32)
+        for body, person in enumerate(people):
+            joints[..., body, :, :] = self._poses(person, times)
+        return ClipArrays.of(joints)._replace(times=np.float32(times - times[..., :1]))
 
     def _may_meet(self, people: list[History], moments: Times) -> Bool[np.ndarray, "times classes"]:
         """Whether two people stand to each other as each class's pairs did. A classifier never saw any who did not."""

@@ -95,26 +95,32 @@ class Recognizer:
         best = _highest(similarities, top)
         return [Match(infos[i].file or infos[i].name, infos[i].label, float(similarities[i])) for i in best]
 
-    def stream(self, *, fps: float | None = None, thresholds: Thresholds = None) -> Stream:
-        """A live detector. `thresholds` is one probability, or one for each class named; `fps` paces untimed frames."""
-        inputs = self.inputs.changed({"fps": fps})
-        stream = Stream(self.watcher, inputs.layout, inputs.options, thresholds)
-        self.watcher.warm_up()
+    def stream(self, *, fps: float | None = None, thresholds: Thresholds = None, live: bool = True) -> Stream:
+        """A detector to push frames into.
+
+        Args:
+            fps: The rate of frames that have no time.
+            thresholds: The probability that starts an event: one for all classes, or one for each class named.
+            live: Whether frames come one by one. The network is then compiled now, so that the first ones do not wait.
+        """
+        inputs, watcher = self.inputs.changed({"fps": fps}), self._watcher(live)
+        stream = Stream(watcher, inputs.layout, inputs.options, thresholds)
+        if live:
+            watcher.warm_up()
         return stream
 
     def detect(self, recording: Item | Recording, *, thresholds: Thresholds = None) -> list[Event]:
         """The actions in a long recording, by their start: what a stream of its frames would have closed."""
-        stream = Stream(self.watcher, self.card.architecture.layout, self.inputs.options, thresholds)
+        stream = Stream(self._watcher(live=False), self.card.architecture.layout, self.inputs.options, thresholds)
         return replay(stream, self.inputs.recording(recording))
 
-    @functools.cached_property
-    def watcher(self) -> Watcher:
-        """What judges the moments of a stream."""
+    def _watcher(self, live: bool) -> Watcher:
         card, runner = self.card, self._detector
         if card.detection.thresholds:
             return DetectorWatcher(runner.one, card.architecture.layout, card.classes, card.detection)
         shape, temperature = (runner.network.frames, runner.network.bodies), 1.0 if card.detector else card.temperature
-        return WindowWatcher(runner.logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
+        logits = functools.partial(runner.logits, batched=not live)
+        return WindowWatcher(logits, shape, card.architecture.layout, card.classes, card.detection, temperature)
 
     def export(self, path: str | Path) -> None:
         """Writes one ONNX file from raw joints to probabilities and familiarity. It needs the `onnx` extra."""

@@ -18,7 +18,6 @@ from skeljax.models.keys import cheap_key
 from skeljax.models.multistream import MultiStream
 from skeljax.models.network import Network
 from skeljax.models.paper import PaperNetwork
-from skeljax.models.traces import built_once
 from skeljax.skeleton import Layout
 
 Seed = UInt32[ArrayLike, ""]
@@ -45,11 +44,7 @@ class Architecture:
         """The network with the shapes of its weights, ready to be given their values."""
         if self.model == "custom":
             return self._wrap(module, 0)
-
-        def build() -> Network:
-            return nnx.merge(*jax.eval_shape(self._construct, np.uint32(0)))
-
-        return built_once(build, self)
+        return nnx.merge(*jax.eval_shape(self._construct, np.uint32(0)))
 
     def __hash__(self) -> int:
         return hash((self.model, self.layout, self.classes))

@@ -1,8 +1,6 @@
 """Runs a trained network on the local devices: one clip with the least delay, or many at the highest rate."""
 
 import functools
-from collections.abc import Callable
-from typing import Any
 
 import jax
 import numpy as np
@@ -11,6 +9,7 @@ from jaxtyping import Float
 from skeljax import compiling
 from skeljax.data.dataset import Dataset
 from skeljax.data.packing import ClipArrays
+from skeljax.devices import Gather
 from skeljax.models.forward import Forward, as_function
 from skeljax.models.network import Network, Output, Result
 
@@ -27,24 +26,26 @@ class Runner:
         self._call = functools.partial(jitted, jax.device_put(weights))
 
     def __call__(self, dataset: Dataset) -> Result:
+        """The outputs for each clip, as NumPy arrays."""
         return self._run(self.network.reader(dataset), len(dataset))
 
-    def logits(self, clips: ClipArrays) -> Float[np.ndarray, "clips classes"]:
-        """The logits of a batch of any size that is sampled already, as a stream's windows are."""
-        return self._run(lambda rows: ClipArrays(*(values[rows] for values in clips)), len(clips.joints)).logits
+    def logits(self, gather: Gather, count: int, *, batched: bool = False) -> Float[np.ndarray, "clips classes"]:
+        """The logits of `count` clips that `gather` gives by their indices, as a stream gives its windows.
+
+        With `batched` even a few go through a full batch, so that the program for a single clip is not compiled too.
+        """
+        return (self._forward.over if batched else self._run)(gather, count).logits
 
     def one(self, clip: ClipArrays) -> Output:
         """The logits and the embedding of a single clip, whose arrays have no batch axis."""
-        return Output(*self._one(clip)[:2])
+        logits, embedding, _ = self._call(ClipArrays(*(np.asarray(values)[None] for values in clip)))
+        return Output(np.asarray(logits)[0], np.asarray(embedding)[0])
 
-    def _one(self, clip: ClipArrays) -> Result:
-        result = self._call(ClipArrays(*(np.asarray(values)[None] for values in clip)))
-        return Result(*(np.asarray(values)[0] for values in result))
-
-    def _run(self, gather: Callable[[Any], ClipArrays], count: int) -> Result:
+    def _run(self, gather: Gather, count: int) -> Result:
         if count > FEW:
             return self._forward.over(gather, count)
-        return Result(*map(np.stack, zip(*(self._one(gather(index)) for index in range(count)), strict=True)))
+        results = [self._call(gather(index)) for index in np.arange(count)[:, None]]
+        return Result(*map(np.concatenate, zip(*results, strict=True)))
 
     @functools.cached_property
     def _forward(self) -> Forward:

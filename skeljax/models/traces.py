@@ -1,7 +1,6 @@
-"""Networks' outlines and traced functions as `skeljax.memo` keeps them, which spares a command a second or more."""
+"""Traced functions as `skeljax.memo` keeps them, in StableHLO. That spares a command about a second."""
 
 import os
-import pickle
 import re
 from collections.abc import Callable
 from typing import TypeVar
@@ -12,18 +11,7 @@ from jaxtyping import PyTree
 
 from skeljax import memo
 
-Value = TypeVar("Value")
 Record = TypeVar("Record", bound=tuple)
-
-
-def built_once(build: Callable[[], Value], description: object) -> Value:
-    """What `build` gives, which must follow from the `repr` of `description` and suit `pickle`.
-
-    The pickle lies in the user's private cache, beside compiled code. A run's folder decides only which one is read.
-    """
-    if not memo.is_enabled():
-        return build()
-    return pickle.loads(memo.remembered(_key(description), lambda: pickle.dumps(build())))
 
 
 def traced_once(function: Callable[..., Record], description: object, record: type[Record]) -> Callable[..., Record]:
