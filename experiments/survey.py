@@ -1,98 +1,114 @@
-"""Times every command and its Python call on synthetic NTU files of several sizes, with peak memory.
+"""Times every command and format, and the Python call for each, at a small size and at ten times the usual one.
 
-    python experiments/survey.py --clips=360,5688,56880
+From the project's root: PYTHONPATH=. python experiments/survey.py [--only=detect,BVH]
 
-Cold is a new process with nothing compiled, and warm a new process with the cache that the first left. In Python,
-the first call has a new process and that cache, and the second follows it.
+The cache begins empty and the commands follow one another, so "First" has only what the rows above it compiled.
+"Again" and "Large" come after it. A Python call comes last, in a process that has made the calls above it.
 """
 
-import json
+import contextlib
+import logging
+import os
 import shlex
-import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 from absl import app, flags
 
-from skeljax.data.synthetic import long_recording
-from timing import processor, run_module, seconds
-from workload import measure, write_folder
+import skeljax
+from figures import print_table
+from survey_jobs import USUAL, Job, Size, format_jobs, jobs, write_inputs
+from timing import processor, seconds
+from workload import measure
 
-CLIPS = flags.DEFINE_list("clips", ["360", "5688", "56880"], "The sizes. NTU-60 has 56,880 clips.")
-COLD_ONLY = flags.DEFINE_bool("cold_only", False, "Time each command once, cold, which takes a quarter as long.")
-CALL = flags.DEFINE_string("call", None, "For the survey's own use: times this Python expression twice.")
-
-
-def jobs(root: Path, file: Path) -> Iterator[tuple[str, str, str]]:
-    """Each job's name, its command and its Python call. `{new}` stands for a path that does not exist yet."""
-    folder, store, run, long = (repr(str(root / name)) for name in ("folder", "store", "run", "long.npy"))
-    one, loaded = repr(str(file)), f"skeljax.load({run})"
-    # Hard links are all copies of each other, which training would drop.
-    training = {"epochs": 1, "test_views": 1, "validation": 0, "keep_duplicates": True}
-    as_flags = " ".join(f"--{name}={value}" for name, value in training.items())
-    as_keywords = ", ".join(f"{name}={value}" for name, value in training.items())
-    yield "prepare", f"prepare {folder} --out={{new}}", f"skeljax.prepare({folder}, {{new}})"
-    yield (
-        "train, one epoch",
-        f"train --data={store} --out={{new}} {as_flags}",
-        f"skeljax.train({store}, {{new}}, {as_keywords})",
-    )
-    yield "inspect", f"inspect {store}", f"summarize(skeljax.open_data({store}))"
-    yield "evaluate", f"evaluate --run={run}", f"skeljax.evaluate({run})"
-    yield "predict, one file", f"predict --run={run} {one}", f"{loaded}.predict({one})"
-    yield "predict, all", f"predict --run={run} {store}", f"{loaded}.predict({store})"
-    yield "embed", f"embed --run={run} --data={store} --out={{new}}.npz", f"{loaded}.embed({store})"
-    yield "search", f"search --run={run} --data={store} {one}", f"{loaded}.search({one}, {store})"
-    yield "detect", f"detect --run={run} {long}", f"{loaded}.detect({long})"
-    yield "export", f"export --run={run} --out={{new}}.onnx", f"{loaded}.export({{new}} + '.onnx')"
+ONLY = flags.DEFINE_list("only", [], "Time only the rows whose names hold one of these, and what they need.")
+SMALL = flags.DEFINE_float("small", 0.2, "The small size, as a multiple of the usual one.", lower_bound=0.2)
+LARGE = flags.DEFINE_float("large", 10, "The large size, likewise.", lower_bound=0.2)
+_NEEDS = {"run": "train", "seeds": "train --seeds=2", "detector": "train a detector", "store": "prepare"}
+_SLOW = ("train --seeds=2", "train a detector", "export")  # to keep the survey short, these commands are run once
 
 
-def survey(root: Path, clips: int) -> None:
-    file = write_folder(root, clips)[0]
-    np.save(root / "long.npy", np.resize(long_recording([23, 24, 43], 1)[0], (clips, 1, 25, 3)))  # a frame a clip
-    print(f"\n| {clips:,} clips | Cold, s | Warm, s | Python, s | Again, s | Peak, MB |\n|---|---|---|---|---|---|")
-    for name, command, call in jobs(root, file):
-        kept = {"prepare": "store", "train": "run"}.get(command.split()[0])
-        shutil.rmtree(root / "cache", ignore_errors=True)
-        cold, peak = _command(command, root / (kept or "scratch/cold"), root / "cache")
-        others = ["", "", ""]
-        if not COLD_ONLY.value:
-            warm, _ = _command(command, root / "scratch" / "warm", root / "cache")
-            calls = json.loads(run_module("survey", f"--call={call}", SKELJAX_CACHE=str(root / "cache")))
-            others = [f"{time:.2f}" for time in (warm, *calls)]
-        shutil.rmtree(root / "scratch", ignore_errors=True)
-        print(f"| {name} | {cold:.1f} | {' | '.join(others)} | {peak:.0f} |", flush=True)
+def is_wanted(name: str) -> bool:
+    return not ONLY.value or any(part in name for part in ONLY.value)
 
 
-def _command(command: str, new: Path, cache: Path) -> tuple[float, float]:
-    arguments = shlex.split(command.format(new=repr(str(new))))
-    return measure(lambda: run_module("skeljax", *arguments, SKELJAX_CACHE=str(cache)), count_this_process=False)
+def wanted_jobs() -> dict[str, Job]:
+    """Those of `--only`, and the ones whose output they use."""
+    every, names = jobs(), set[str]()
+    for name, job in reversed(every.items()):
+        if is_wanted(name) or name in names:
+            words = job.command.replace("=", " ").split()
+            names |= {name, *(maker for kept, maker in _NEEDS.items() if kept in words)}
+    return {name: job for name, job in every.items() if name in names}
 
 
-def _time_call(expression: str) -> None:
-    import skeljax
-    from skeljax.data.summary import summarize
+def new_path() -> str:
+    return f"{tempfile.mkdtemp(dir='.', prefix='out-')}/new"
 
-    def call() -> None:
-        if not expression.startswith(("summarize", "skeljax.prepare")):
-            skeljax.tune()
-        with tempfile.TemporaryDirectory() as folder:
-            eval(expression.format(new=repr(str(Path(folder, "new")))), {"skeljax": skeljax, "summarize": summarize})
 
-    json.dump([seconds(call), seconds(call)], sys.stdout)
+def time_command(job: Job, out: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a command in a new process."""
+    arguments, _, source = job.command.format(out=out).partition(" < ")
+    command, given = [sys.executable, "-m", "skeljax", *shlex.split(arguments)], Path(source or os.devnull).read_bytes()
+
+    def run() -> None:
+        if (done := subprocess.run(command, input=given, capture_output=True)).returncode:
+            raise RuntimeError(f"skeljax {arguments[:200]} failed:\n{done.stderr.decode()}")
+
+    return measure(run, count_this_process=False)
+
+
+def time_call(job: Job) -> float:
+    return seconds(lambda: job.call(new_path()))
+
+
+def small_cells(name: str, job: Job) -> list[str]:
+    first, peak = time_command(job, job.keeps or new_path())
+    again = "" if name in _SLOW or name == "poses" else f"{time_command(job, new_path())[0]:.1f}"
+    return [f"{first:.1f}", again, f"{peak:.0f}", f"{time_call(job):.2f}"]
+
+
+def large_cells(job: Job) -> list[str]:
+    if not job.grows:
+        return ["", "", ""]
+    wall, peak = time_command(job, job.keeps or new_path())
+    return [f"{wall:.1f}", f"{peak:.0f}", f"{time_call(job):.2f}"]
+
+
+def format_cells(size: Size) -> Iterator[tuple[str, list[str]]]:
+    for name, job in format_jobs(size, is_wanted):
+        wall, peak = time_command(job, "")
+        yield name, [f"{wall:.1f}", f"{peak:.0f}", f"{time_call(job):.2f}"]
+
+
+def survey(root: Path, small: Size, large: Size) -> None:
+    (root / "small").mkdir()
+    (root / "large").mkdir()
+    with contextlib.chdir(root / "small"):
+        write_inputs(small)
+        rows = {name: small_cells(name, job) for name, job in wanted_jobs().items()}
+        formats = dict(format_cells(small))
+    with contextlib.chdir(root / "large"):
+        write_inputs(large)
+        Path("detector").symlink_to(root / "small" / "detector")
+        rows = {name: rows[name] + large_cells(job) for name, job in wanted_jobs().items()}
+        formats = {name: formats[name] + cells for name, cells in format_cells(large)}
+    columns = ["Peak, MB", "Python, s", "Large, s", "Peak, MB", "Python, s"]
+    print_table(["Work", "First, s", "Again, s", *columns], ([name, *cells] for name, cells in rows.items()))
+    print_table(["`inspect` on", "Small, s", *columns], ([name, *cells] for name, cells in formats.items()))
 
 
 def main(_: Sequence[str]) -> None:
-    if CALL.value:
-        return _time_call(CALL.value)
-    print(processor())
-    for clips in CLIPS.value:
-        with tempfile.TemporaryDirectory() as folder:
-            survey(Path(folder), int(clips))
-    return None
+    small, large = USUAL.times(SMALL.value), USUAL.times(LARGE.value)
+    print(f"{processor()}\nSmall: {small}\nLarge: {large}\n", flush=True)
+    logging.disable()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ |= {"SKELJAX_CACHE": f"{folder}/cache", "PYTHONPATH": str(Path(skeljax.__file__).parents[1])}
+        skeljax.tune()
+        survey(Path(folder), small, large)
 
 
 if __name__ == "__main__":
