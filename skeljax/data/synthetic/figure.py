@@ -31,6 +31,8 @@ _HEAD = (
     ((-0.025, -0.075, 0.08), (0.025, -0.075, 0.08), 0.014, "#9c4a42"),
 )
 
+_Joints = dict[str, Float[np.ndarray, "3"]]  # by name
+
 
 class _Stroke(NamedTuple):
     """A line with round ends, in metres before the camera."""
@@ -45,7 +47,8 @@ def draw_figure(pose: Float[np.ndarray, "25 3"]) -> Image.Image:
     picture = Image.new("RGB", SIZE, _WALL)
     pen = ImageDraw.Draw(picture)
     pen.rectangle([0, 0.55 * SIZE[1], *SIZE], _FLOOR)
-    strokes = _strokes(dict(zip(LAYOUT.joints, pose, strict=True)))
+    joints = dict(zip(LAYOUT.joints, pose, strict=True))
+    strokes = _body(joints) + _head(joints)
     for ends, thickness, colour in sorted(strokes, key=lambda stroke: -stroke.ends[:, 2].mean()):  # far ones first
         pixels = np.divide(SIZE, 2) - _FOCAL_LENGTH * ends[:, :2] / ends[:, 2:]
         width = _FOCAL_LENGTH * thickness / ends[:, 2].mean()
@@ -55,18 +58,26 @@ def draw_figure(pose: Float[np.ndarray, "25 3"]) -> Image.Image:
     return picture
 
 
-def _strokes(joints: dict[str, Float[np.ndarray, "3"]]) -> list[_Stroke]:
-    parts = [
-        (f"{side}_{start}", f"{side}_{end}", thickness, colour)
+def _body(joints: _Joints) -> list[_Stroke]:
+    strokes = [
+        _Stroke(np.array([joints[f"{side}_{start}"], joints[f"{side}_{end}"]]), thickness, colour)
         for side in SIDES
         for start, end, thickness, colour in _LIMBS
     ]
-    parts += [("left_shoulder", "right_shoulder", 0.12, _SHIRT), ("spine_shoulder", "head", 0.09, _SKIN)]
-    strokes = [_Stroke(np.array([joints[start], joints[end]]), *look) for start, end, *look in parts]
-    strokes.append(
-        _Stroke(np.array([joints["pelvis"], (joints["spine"] + joints["spine_shoulder"]) / 2]), 0.26, _SHIRT)
-    )
+    chest = (joints["spine"] + joints["spine_shoulder"]) / 2
+    return [
+        *strokes,
+        _Stroke(np.array([joints["left_shoulder"], joints["right_shoulder"]]), 0.12, _SHIRT),
+        _Stroke(np.array([joints["spine_shoulder"], joints["head"]]), 0.09, _SKIN),
+        _Stroke(np.array([joints["pelvis"], chest]), 0.26, _SHIRT),
+    ]
+
+
+def _head(joints: _Joints) -> list[_Stroke]:
     right, up = joints["right_shoulder"] - joints["left_shoulder"], joints["head"] - joints["spine_shoulder"]
     axes = np.array([right, up, np.cross(up, right)])
     axes /= np.linalg.norm(axes, axis=1, keepdims=True)
-    return strokes + [_Stroke(joints["head"] + np.array([start, end]) @ axes, *look) for start, end, *look in _HEAD]
+    return [
+        _Stroke(joints["head"] + np.array([start, end]) @ axes, thickness, colour)
+        for start, end, thickness, colour in _HEAD
+    ]
