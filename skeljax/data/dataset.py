@@ -24,7 +24,16 @@ from skeljax.skeleton.sharing import shared_layout
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A sequence of clips of one layout. A long recording is held whole, once, and its segments point into it."""
+    """A sequence of clips of one layout: `dataset[i]` is a `Clip`.
+
+    A long recording is held whole, once, and its segments point into it.
+
+    Attributes:
+        infos: The `ClipInfo` of each clip.
+        layout: Which joints the clips have.
+        classes: The labels that occur.
+        skipped: The files that could not be used, each with its `file` and `reason`.
+    """
 
     poses: Float[np.ndarray, "rows joints 3"]
     marks: UInt8[np.ndarray, "rows joints"]  # confidence and presence, as `pack_marks` gives them

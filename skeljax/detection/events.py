@@ -21,14 +21,25 @@ class Moment(NamedTuple):
 
 
 class Event(NamedTuple):
-    """An action. Frames count from 0 and the end is excluded. Until the action is over, its end is None."""
+    """An action that a detector found.
+
+    Attributes:
+        label: Its class.
+        probability: The highest that the class has reached during it.
+        body: The id under which its person was first seen, or else a number.
+        start: Its first frame, counted from 0.
+        start_seconds: The same in seconds.
+        announced_seconds: When it was known to have begun.
+        end: The frame after its last. None until the action is over.
+        end_seconds: The same in seconds.
+    """
 
     label: str
     probability: float
     body: Hashable
     start: int
     start_seconds: float
-    announced_seconds: float  # when it was known to have begun
+    announced_seconds: float
     end: int | None = None
     end_seconds: float | None = None
 

@@ -39,15 +39,34 @@ class Outputs(NamedTuple):
 
 
 class Prediction(NamedTuple):
+    """A model's answer for one clip.
+
+    Attributes:
+        file: The clip's path, or else its name.
+        label: The likeliest class.
+        probability: Of that class, calibrated.
+        top: The likeliest classes, in order, each with its probability.
+        unfamiliar: Whether the clip is unlike every class. The label is then only the nearest one.
+        familiarity: From 0 to 1, and below 0.5 for an unfamiliar clip.
+    """
+
     file: str
     label: str
     probability: float
-    top: list[tuple[str, float]]  # the likeliest labels, in order
-    unfamiliar: bool = False  # whether the clip is unlike every class that was taught, so the label is only the nearest
-    familiarity: float = 1.0  # from 0 to 1, and below 0.5 where it is unfamiliar
+    top: list[tuple[str, float]]
+    unfamiliar: bool = False
+    familiarity: float = 1.0
 
 
 class Match(NamedTuple):
+    """A clip that a search found.
+
+    Attributes:
+        file: Its path, or else its name.
+        label: Its own label, if it has one.
+        similarity: The cosine of the angle between its embedding and the query's, from -1 to 1.
+    """
+
     file: str
     label: str
     similarity: float
@@ -67,7 +86,16 @@ class Recognizer:
         self._detector = Runner(detector) if detector else self._runner
 
     def predict(self, clips: Clips, *, top: int = 5, fuse: bool = False) -> list[Prediction]:
-        """A prediction for each clip, in order. With `fuse` they are views of one performance, and get one."""
+        """Labels clips.
+
+        Args:
+            clips: Paths, clips or arrays.
+            top: How many of the likeliest classes each prediction lists.
+            fuse: Whether the clips are views of one performance, which get one answer together.
+
+        Returns:
+            A list with a `Prediction` for each clip, in order.
+        """
         infos, logits, _, signs = self.outputs(clips)
         files = [info.file or info.name for info in infos]
         if fuse and files:
@@ -87,7 +115,16 @@ class Recognizer:
         return self.outputs(clips).embedding
 
     def search(self, clip: Clips, gallery: Clips, *, top: int = 10) -> list[Match]:
-        """The clips of the gallery whose embeddings are nearest to this one's, by cosine similarity."""
+        """Finds the clips whose embeddings are most like one clip's.
+
+        Args:
+            clip: The query.
+            gallery: The clips to search.
+            top: How many to give.
+
+        Returns:
+            A list of `Match`, the most similar first.
+        """
         if len(query := self.embed(clip)) != 1:
             raise SkeljaxError(f"a search starts from one clip, not from {len(query)}")
         infos, _, embeddings, _ = self.outputs(gallery)
@@ -110,7 +147,15 @@ class Recognizer:
         return stream
 
     def detect(self, recording: Item | Recording, *, thresholds: Thresholds = None) -> list[Event]:
-        """The actions in a long recording, by their start: what a stream of its frames would have closed."""
+        """Finds the actions in a long recording. A stream of the same frames would give the same events.
+
+        Args:
+            recording: A path, a `Clip` or an array.
+            thresholds: As for `stream`.
+
+        Returns:
+            A list of `Event`, in the order of their starts.
+        """
         stream = Stream(self._watcher(live=False), self.card.architecture.layout, self.inputs.options, thresholds)
         return replay(stream, self.inputs.recording(recording))
 
@@ -158,7 +203,13 @@ class Recognizer:
 
 
 def load(run: str | Path, *, module: Any = None, **reading: Any) -> Recognizer:
-    """The model of a finished run. Keywords such as `layout` and `fps` describe files that differ from the run's."""
+    """Opens the model of a finished run, as a `Recognizer`.
+
+    Args:
+        run: The folder that `train` wrote.
+        module: The Flax module, if the run was trained with one of your own.
+        **reading: Reading flags such as `layout` and `fps`, for files that differ from the run's.
+    """
     folder = RunFolder.finished_at(run)
     card = load_card(folder)
     network = load_network(folder, WEIGHTS, card.architecture, module)

@@ -30,7 +30,7 @@ def traced_once(function: Callable[..., Record], description: object, record: ty
         shapes = [jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves]
 
         def trace() -> bytes:
-            flat = jax.jit(lambda *leaves: tuple(function(*structure.unflatten(leaves))))
+            flat = jax.jit(lambda *leaves: tuple(function(*jax.tree.unflatten(structure, leaves))))
             with jax.sharding.use_abstract_mesh(jax.sharding.AbstractMesh((), ())):  # it is one device's share
                 return bytes(jax.export.export(flat)(*shapes).serialize())
 

@@ -17,24 +17,49 @@ from skeljax.workflows.splitting import plan_splits
 
 
 def read(path: str | Path, **options: Any) -> Clip:
-    """One file as a cleaned clip."""
+    """Reads one file as a cleaned `Clip`.
+
+    Args:
+        path: A video or a file of skeletons that holds one recording.
+        **options: The reading flags, such as `layout="coco"` and `fps=15`.
+    """
     return opening.read(path, *from_keywords(options, ReadOptions))
 
 
 def open_data(data: opening.Sources, **options: Any) -> Dataset:
-    """Files, folders, zips, manifests or a store as a data set."""
+    """Reads many files as a `Dataset`. Those that cannot be used are listed in its `skipped`.
+
+    Args:
+        data: The path of a file, folder, zip, manifest or store, or a list of such paths.
+        **options: The reading flags, such as `layout="coco"` and `names="{label}/{subject}_{take}"`.
+    """
     return opening.open_data(data, *from_keywords(options, ReadOptions))
 
 
 def prepare(data: opening.Sources, out: str | Path, **options: Any) -> Dataset:
-    """Reads sources once into a memory-mapped store."""
+    """Reads files once into a store, which opens at once from then on.
+
+    Args:
+        data: The path of a file, folder, zip or manifest, or a list of such paths.
+        out: The store's folder. If it is up to date, nothing is read again.
+        **options: The reading flags.
+
+    Returns:
+        The store as a `Dataset`, whose joints stay on the disk until they are needed.
+    """
     return opening.prepare(data, out, *from_keywords(options, ReadOptions))
 
 
 def split(dataset: Dataset, *, init_from: str | Path | None = None, **options: Any) -> Split:
-    """The split that `train` makes with the same options: see its `train`, `validation` and `test`.
+    """Divides a data set as `train` would with the same options.
 
-    With `init_from` it is drawn around that run, and its clips are in that run's layout.
+    Args:
+        dataset: The clips.
+        init_from: A run to fine-tune. What it trained on is not tested, and the clips are given in its layout.
+        **options: The splitting flags, such as `test_subjects=[2, 4]` and `validation=0`.
+
+    Returns:
+        A `Split`, whose `train`, `validation` and `test` are data sets.
     """
     if options.get("folds"):
         raise SkeljaxError("folds are several splits; use skeljax.splits.folds.make_folds")
