@@ -9,6 +9,7 @@ from skeljax.cli.printing import SYNTHETIC
 from skeljax.files import printable
 from skeljax.runs.requests import shown
 
+_WIDEST_VALUE = 40  # characters. --json has the whole of a longer one
 _SCORES = {
     "accuracy": ("accuracy", ".1%"),
     "balanced_accuracy": ("balanced accuracy", ".1%"),
@@ -27,8 +28,8 @@ def compare(*runs: str, json: bool = False) -> None:
     lines += [line for comparison in found["comparisons"] for line in _verdict(comparison)]
     if any(comparison["comparable"] and "seeds" not in comparison["p_values"] for comparison in found["comparisons"]):
         lines.append("Another seed alone can move a score; train with --seeds=3 to allow for that too.")
-    if any(run["synthetic"] for run in found["runs"]):
-        lines.append(SYNTHETIC)
+    if synthetic := [run["run"] for run in found["runs"] if run["synthetic"]]:
+        lines.append(f"{', '.join(synthetic)}: {SYNTHETIC}")
     print("\n".join(map(printable, lines)))
 
 
@@ -36,9 +37,9 @@ def _table(found: dict[str, Any]) -> Iterator[list[str]]:
     runs = found["runs"]
     yield ["", *(run["run"] for run in runs)]
     if any(run["data"] != runs[0]["data"] for run in runs):
-        yield ["--data", *(shown(run["data"]) for run in runs)]
+        yield ["--data", *(_value(run["data"]) for run in runs)]
     for name, values in found["flags"].items():
-        yield [f"--{name}", *map(shown, values)]
+        yield [f"--{name}", *map(_value, values)]
     yield ["training clips", *(f"{run['clips']['train']:,}" for run in runs)]
     yield ["test clips", *(f"{run['clips']['test']:,}" for run in runs)]
     for name, (title, form) in _SCORES.items():
@@ -46,6 +47,11 @@ def _table(found: dict[str, Any]) -> Iterator[list[str]]:
             yield [title, *(_score(run["scores"].get(name), form) for run in runs)]
     yield ["parameters", *(f"{run['parameters']:,}" for run in runs)]
     yield ["seconds", *(f"{run['seconds']:,.0f}" for run in runs)]
+
+
+def _value(value: Any) -> str:
+    text, half = shown(value), _WIDEST_VALUE // 2
+    return text if len(text) <= _WIDEST_VALUE else f"{text[: half - 3]}...{text[-half:]}"
 
 
 def _score(score: dict[str, Any] | None, form: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from skeljax.cluster.link import Link
 from skeljax.errors import SkeljaxError
 
-WAIT_SECONDS = 50  # for the others to arrive
+WAIT_SECONDS = 45  # for the others to arrive
 _GREETING_SECONDS = 5  # for whatever has connected to say which process it is
 
 
@@ -35,11 +35,13 @@ def meet(host: str, port: int, processes: int, index: int) -> Meeting:
         index: Which of them this is, from 0.
     """
     try:
-        family, *_, (address, *_) = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
+        family, *_, place = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 first
     except (OSError, UnicodeError):
         raise SkeljaxError(f"--coordinator names {host}, which this machine cannot find; give its IP address") from None
     if index:
         return _visit(host, port, {"index": index, "processes": processes})
+    address = str(place[0])
+    # A name that leads to loopback here, but is not loopback's own, leads other machines to some other address.
     is_named_for_others = _is_loopback(address) and host not in ("localhost", address)
     try:
         server = socket.create_server(("" if is_named_for_others else address, port), family=family)
@@ -50,7 +52,7 @@ def meet(host: str, port: int, processes: int, index: int) -> Meeting:
         ) from None
     with server:
         links = _welcome(server, processes)
-    own = min((link.own_address for link in links.values()), key=_is_loopback, default=str(address))
+    own = min((link.own_address for link in links.values()), key=_is_loopback, default=address)
     for link in links.values():
         link.send({"address": own})
     return Meeting(links, own, own)
@@ -127,5 +129,5 @@ def _refusal(links: list[Link], problem: str) -> SkeljaxError:
     return SkeljaxError(problem)
 
 
-def _is_loopback(address: Any) -> bool:
+def _is_loopback(address: str) -> bool:
     return ipaddress.ip_address(address).is_loopback

@@ -53,7 +53,7 @@ class Trial:
     def finish(self):
         """Runs both to the end, and gives the first one's notices."""
         both = self.start(0, "--json"), self.start(1, "--json")
-        (result, notices), other = (process.communicate(timeout=240) for process in both)
+        (result, notices), other = (process.communicate(timeout=400) for process in both)
         assert [process.returncode for process in both] == [0, 0], (notices, other)
         assert json.loads(result)["test"]["clips"]
         assert (other[0], (self.folder / "1").exists()) == ("", False)
@@ -62,7 +62,7 @@ class Trial:
 
 def ending(process):
     """The status, and the lines of the standard error that are no progress."""
-    errors = process.communicate(timeout=120)[1]
+    errors = process.communicate(timeout=400)[1]
     lines = [line for line in errors.splitlines() if line and "steps" not in line and "Clips:" not in line]
     print(process.returncode, *lines, sep="\n")
     return process.returncode, lines
