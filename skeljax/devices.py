@@ -119,8 +119,8 @@ def compile_rows_ahead(
 
 
 def _inputs(gather: Gather, rows: Int[np.ndarray, " rows"], mesh: Mesh) -> PyTree:
-    """Within one process, jit itself shares the arrays out in a fifth of the time."""
-    return distribute(gather, rows, mesh) if mesh.is_multi_process else gather(rows)
+    """jit shares arrays out in a fifth of the time, but refuses to beside other processes, even on local devices."""
+    return distribute(gather, rows, mesh) if jax.process_count() > 1 else gather(rows)
 
 
 def is_first_process() -> bool:

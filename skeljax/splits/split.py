@@ -53,14 +53,17 @@ class Split:
 
     @property
     def train(self) -> Dataset:
+        """The training clips, with the classes of the split."""
         return self._side("train")
 
     @property
     def validation(self) -> Dataset:
+        """The validation clips, with the classes of the split."""
         return self._side("validation")
 
     @property
     def test(self) -> Dataset:
+        """The test clips, with the classes of the split."""
         return self._side("test")
 
     @property
@@ -71,6 +74,7 @@ class Split:
 
     @property
     def duplicates_dropped(self) -> int:
+        """How many clips were left out as copies of held-out ones."""
         return len(self.indices("duplicate"))
 
     @property

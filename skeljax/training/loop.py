@@ -26,7 +26,19 @@ Validate = Callable[[Network], tuple[float, float]]
 def fit(
     network: Network, stage: Stage, feed: Feed, validate: Validate | None, *, seed: int, folder: Path
 ) -> tuple[Network, Curves]:
-    """Trains one stage, or goes on from the checkpoints in `folder`, bit for bit on as many devices."""
+    """Trains one stage, or goes on from its checkpoints. On as many devices, going on changes no bit of the result.
+
+    Args:
+        network: As it is before the stage.
+        stage: What to train, and how.
+        feed: The stage's batches.
+        validate: Gives a network's validation loss and accuracy, if there are clips for that.
+        seed: Of the augmentation and the dropout.
+        folder: Of the stage's checkpoints. Its name is that of the progress bar and the curves.
+
+    Returns:
+        The trained network, and its curves of (chunks, 5).
+    """
     task, state = stage.begin(network)
     curves = np.full((feed.chunks, 5), np.nan, np.float32)
     saver = Saver(folder, feed.chunks, feed.mesh.size)

@@ -34,7 +34,18 @@ def train_stages(
     folder: Path,
     prefix: str,
 ) -> tuple[Network, History]:
-    """The trained network and its curves. Validation is only watched: the last weights are the ones that count."""
+    """The trained network and its curves. Validation is only watched: the last weights are the ones that count.
+
+    Args:
+        network: As it is before the first stage.
+        stages: Those of its recipe, in order.
+        training: The clips to learn from.
+        validation: The clips for the curves. There may be none.
+        classes: The labels, in the order of the network's outputs.
+        seed: Of the batches and the augmentation.
+        folder: Where each stage gets a folder of checkpoints.
+        prefix: Goes before each stage's name, to tell folds apart.
+    """
     known = np.flatnonzero(encode_labels(validation, classes) >= 0)
     validation = validation.subset(np.random.default_rng(0).permutation(known)[:CURVE_CLIPS])
     Forward(network, jax.devices()).compile_ahead(training)  # on another core, while this one traces the step
@@ -62,6 +73,8 @@ def _validate(stage: Stage, dataset: Dataset, classes: Sequence[str], network: N
 
 
 def curves_by_side(curves: Curves) -> dict[str, dict[str, list[float]]]:
+    """A stage's entry in history.json: the `step`, `loss` and `accuracy` of each point, for each side."""
+
     def points(columns: list[int]) -> dict[str, list[float]]:
         step, loss, accuracy = curves[np.isfinite(curves[:, columns[1]])][:, columns].astype(float).round(5).T
         return {"step": step.astype(int).tolist(), "loss": loss.tolist(), "accuracy": accuracy.tolist()}

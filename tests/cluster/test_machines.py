@@ -52,7 +52,8 @@ class Trial:
 
     def finish(self):
         """Runs both to the end, and gives the first one's notices."""
-        both = self.start(0, "--json"), self.start(1, "--json")
+        # The batch keeps one core of each busy, and the first process scores on two.
+        both = self.start(0, "--json", cores=2), self.start(1, "--json")
         (result, notices), other = (process.communicate(timeout=400) for process in both)
         assert [process.returncode for process in both] == [0, 0], (notices, other)
         assert json.loads(result)["test"]["clips"]
