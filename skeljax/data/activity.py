@@ -20,17 +20,15 @@ _FAR = 1e9
 
 
 class Activity(NamedTuple):
-    """When a clip's action happens, on the clock that was given, and how large it is.
+    """When a clip's action happens, on the clock that was given.
 
     Attributes:
         start: When the first pose is left.
         end: When the last pose is reached.
-        reach: The farthest that a joint goes from the first pose, in spreads of the body about its middle.
     """
 
     start: Any
     end: Any
-    reach: Any
 
 
 def find_activity(joints: Any, seen: Any, clock: Any, xp: Any = np) -> Activity:
@@ -47,28 +45,29 @@ def find_activity(joints: Any, seen: Any, clock: Any, xp: Any = np) -> Activity:
 
     >>> joints = np.zeros((30, 2, 3))
     >>> joints[:, 1, 0], joints[:, 1, 1] = 1, np.clip(np.arange(30) - 10, 0, 9)
-    >>> [int(moment) for moment in find_activity(joints, np.ones((30, 2)), np.arange(30))[:2]]
+    >>> [int(moment) for moment in find_activity(joints, np.ones((30, 2)), np.arange(30))]
     [11, 17]
     """
     sightings, ever = xp.cumsum(seen, axis=0), seen.max(0)
-    first = _mean(joints, seen * (sightings <= _AT_REST), xp)
-    last = _mean(joints, seen * (sightings > seen.sum(0)[None] - _AT_REST), xp)
-    spread = (_squared(first - _mean(first, ever, xp)[None]) * ever).sum() / xp.maximum(ever.sum(), 1)
-
-    def away_from(pose: Any) -> tuple[Any, Any]:
-        squares = (_squared(joints - pose[None]) * seen).max(1)
-        squares = xp.minimum(squares, xp.concatenate([squares[1:], squares[-1:]]))  # one wild frame does not count
-        return squares >= xp.minimum(SHARE_OF_REACH**2 * squares.max(), SHARE_OF_SPREAD**2 * spread), squares.max()
-
-    (begun, reach), (unfinished, _) = away_from(first), away_from(last)
-    start, end = xp.where(begun, clock, _FAR).min(), xp.where(unfinished, clock, -_FAR).max()
-    return Activity(xp.minimum(start, end), xp.maximum(start, end), xp.sqrt(reach / xp.where(spread > 0, spread, 1)))
+    # The first pose and the last are found together, and so are the distances from them.
+    at_rest = seen[None] * xp.stack([sightings <= _AT_REST, sightings > sightings[-1:] - _AT_REST])
+    sums = (at_rest.transpose(2, 0, 1) @ joints.transpose(1, 0, 2)).transpose(1, 0, 2)
+    poses = sums / xp.maximum(at_rest.sum(1), 1)[..., None]
+    count = xp.maximum(ever.sum(), 1)
+    spread = _squared(poses[0] - (ever @ poses[0] / count)[None]) @ ever / count
+    squares = (_squared(joints[None] - poses[:, None]) * seen[None]).max(2)
+    following = xp.concatenate([squares[:, 1:], squares[:, -1:]], 1)
+    squares = xp.minimum(squares, following)  # one wild frame does not count
+    reach = squares.max(1, keepdims=True)
+    away = squares >= xp.minimum(SHARE_OF_REACH**2 * reach, SHARE_OF_SPREAD**2 * spread)
+    start, end = xp.where(away[0], clock, _FAR).min(), xp.where(away[1], clock, -_FAR).max()
+    return Activity(xp.minimum(start, end), xp.maximum(start, end))
 
 
 def active_frames(joints: Any, seen: Any, fps: float, xp: Any = np, least: float = LEAST_MARGIN) -> Any:
     """(frames,): true for the action that `find_activity` finds, and a margin of at least `least` seconds."""
     frames = xp.cumsum(xp.ones_like(seen[:, 0]))
-    start, end, _ = find_activity(joints, seen, frames, xp)
+    start, end = find_activity(joints, seen, frames, xp)
     margin = xp.where(end - start < JUMP * fps, _FAR, xp.maximum(MARGIN * (end - start), least * fps))
     return (frames >= start - margin) & (frames <= end + margin)
 
@@ -86,9 +85,6 @@ def trimmed(dataset: Dataset, bodies: int, least: float = LEAST_MARGIN) -> Datas
     return dataclasses.replace(dataset, extents=extents)
 
 
-def _mean(points: Any, weights: Any, xp: Any) -> Any:
-    return (points * weights[..., None]).sum(0) / xp.maximum(weights.sum(0), 1)[..., None]
-
-
 def _squared(vectors: Any) -> Any:
-    return vectors[..., 0] ** 2 + vectors[..., 1] ** 2 + vectors[..., 2] ** 2
+    squares = vectors * vectors
+    return squares[..., 0] + squares[..., 1] + squares[..., 2]

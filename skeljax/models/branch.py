@@ -102,9 +102,9 @@ class Dense(nnx.Module):
     """A linear layer for each stream. `shape` is (streams, inputs, outputs)."""
 
     def __init__(
-        self, shape: tuple[int, int, int], rngs: nnx.Rngs, gain: float = 1.0, precision: str = "float32", **tags: str
+        self, shape: tuple[int, int, int], rngs: nnx.Rngs, gain: float = 1.0, precision: str = "float32", tag: str = ""
     ) -> None:
-        self.kernel = nnx.Param(normal(gain, batch_axis=0)(rngs.params(), shape, jnp.float32), **tags)
+        self.kernel = nnx.Param(normal(gain, batch_axis=0)(rngs.params(), shape, jnp.float32), tag=tag)
         self.bias, self.precision = nnx.Param(jnp.zeros(shape[::2], jnp.float32)), precision
 
     def __call__(self, x: Float[Array, "streams *rows inputs"]) -> Float[Array, "streams *rows outputs"]:

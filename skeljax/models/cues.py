@@ -32,7 +32,7 @@ Measures = Float[Array, " measures"]
 def pace(clip: ClipArrays, layout: Layout) -> Measures:
     """How long the actor's action takes and how fast the joints move in it, as logarithms. The unit is a tenth."""
     joints, times = clip.joints[:, 0], clip.times
-    start, end, _ = find_activity(joints, jnp.ones_like(joints[..., 0]), times, jnp)
+    start, end = find_activity(joints, jnp.ones_like(joints[..., 0]), times, jnp)
     during = (times[1:] >= start) & (times[:-1] <= end)
     seconds = jnp.where(during, times[1:] - times[:-1], 0).sum() + 0.01
     path = jnp.where(during, norm(joints[1:] - joints[:-1], 1e-9).mean((1, 2)), 0).sum()

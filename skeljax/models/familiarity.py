@@ -17,7 +17,7 @@ from skeljax.preprocess.padding import hold_last, mean_frame
 
 FAMILIAR = 0.5  # a clip with a lower `familiarity` is unfamiliar
 RARE = 0.05  # the share of known clips that may lack the least lead
-NEW_PEOPLE = 0.65  # new people's low leads are about this share of the training clips' low leads
+NEW_PEOPLE = 0.7  # new people's low leads are about this share of the training clips' low leads
 NO_LEAD = 1.0  # training clips with less than this are told apart by cues alone, or not at all
 STILL, MOVING = 0.04, 0.3  # in spreads of the body about its middle: 2 and 15 cm for an adult
 

@@ -158,8 +158,9 @@ class MultiStream(Network):
         if not isinstance(inputs, Features) or len(inputs.streams) != len(self.streams):
             raise SkeljaxError(f"MultiStream takes the features of {len(self.streams)} streams; {remedy}")
         for name, shape, stream in zip(self.streams, self.shapes, inputs.streams, strict=True):
-            axes = "batch", "perspectives", self.sides, *shape
-            check_shape(f"MultiStream's {name} stream", stream, *axes, remedy=remedy)
+            check_shape(
+                f"MultiStream's {name} stream", stream, "batch", "perspectives", self.sides, *shape, remedy=remedy
+            )
 
     def _sample(self, clip: ClipArrays, key: PRNGKeyArray | None) -> Samples:
         if self.windows:

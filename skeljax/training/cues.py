@@ -1,5 +1,6 @@
 """Finding the classes that need a cue: those that look alike, and that pace, direction, lean or rhythm tells apart."""
 
+import functools
 import logging
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,11 +12,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
 from skeljax import devices
+from skeljax.compiling import Tuning
 from skeljax.data.activity import trimmed
 from skeljax.data.batches import encode_labels
 from skeljax.data.dataset import Dataset
 from skeljax.models.cues import CUES, FRAMES, Cues, measure
 from skeljax.preprocess import anatomy
+from skeljax.skeleton import Layout
 
 LEAST_CLIPS, MOST_CLIPS = 3, 48  # of each class, to judge by
 ALIKE = 0.08  # two classes look alike if their rough forms mislead for this share of their clips
@@ -27,6 +30,8 @@ SEVERAL = 3  # a measure that parts so many pairs clearly is believed sooner for
 # Rhythm has hundreds of measures, so chance favours it, and it needs a high frame rate. So it is the last resort.
 RHYTHM_DISCOUNT = (0.25, 0.35), (0.4, 0.85)  # two confusions, and what its gaps count for at each
 CLEAR_GAP = 3  # where another cue has this, rhythm is not tried
+BATCH = 64
+FEW_CLIPS = 1500  # measuring no more than these does not repay the compiler's optimisations
 
 _log = logging.getLogger(__name__)
 
@@ -133,9 +138,16 @@ def _measured(dataset: Dataset) -> dict[str, Table]:
     def gather(rows: Int[np.ndarray, " rows"]) -> object:
         return dataset.sample(rows, FRAMES, 1, closely=True)
 
-    cues = jax.vmap(lambda _, clip: measure(clip, dataset.layout, list(CUES)), (None, 0))
-    tables = devices.map_rows(cues, (), gather, len(dataset), devices.make_mesh(jax.local_devices()[:1], 64), 64)
+    mesh = devices.make_mesh(jax.local_devices(), BATCH)
+    tuning = Tuning.BRIEF if len(dataset) <= FEW_CLIPS else Tuning.SMALL_KERNELS
+    tables = devices.map_rows(_measurer(dataset.layout), (), gather, len(dataset), mesh, BATCH, tuning)
     return {cue: table.astype(float) for cue, table in zip(CUES, tables, strict=True)}
+
+
+@functools.lru_cache(maxsize=4)
+def _measurer(layout: Layout) -> devices.Apply:
+    """One function for a layout, so that folds and seeds compile it once."""
+    return jax.vmap(lambda _, clip: measure(clip, layout, list(CUES)), (None, 0))
 
 
 def _compared(tables: dict[str, Table], labels: Labels, first: int, second: int, confusion: float) -> Pair:
