@@ -12,12 +12,19 @@ _BEYOND_CHANCE = 5  # where this many clips are expected, none turn up less than
 
 
 class Batch(NamedTuple):
-    """Some clips in one fixed shape, with their labels."""
+    """Some clips in one fixed shape, with their labels.
 
-    clips: Any  # the `ClipArrays` of `Dataset.sample`, or the embeddings that the paper's second network trains on
+    Attributes:
+        clips: The `ClipArrays` of `Dataset.sample`, or the embeddings that the paper's second network trains on.
+        labels: Each clip's position in the data set's classes.
+        weights: 1, or 0 for a row that only fills the batch.
+        rivals: For each clip, the classes that it may be taught against.
+    """
+
+    clips: Any
     labels: Int[np.ndarray, "*batch"]
-    weights: Float[np.ndarray, "*batch"]  # 0 for a row that only fills the batch
-    rivals: Bool[np.ndarray, "*batch classes"]  # the classes that each clip may be taught against
+    weights: Float[np.ndarray, "*batch"]
+    rivals: Bool[np.ndarray, "*batch classes"]
 
     @property
     def inputs(self) -> tuple[Float[np.ndarray, "*batch frames bodies joints 3"], Int[np.ndarray, "*batch"]]:
@@ -73,10 +80,18 @@ class Shuffle:
 def batches(
     dataset: Dataset, batch_size: int, *, frames: int = 32, bodies: int = 1, epochs: int = 1, seed: int | None = None
 ) -> Iterator[Batch]:
-    """Passes over a data set for a loop of one's own, shuffled if there is a seed.
+    """Passes over a data set for a loop of your own.
 
     All batches have one shape: the last of a pass is filled with rows of weight 0. Labels index `dataset.classes`;
     a clip of no such class has the label -1 and weighs 0 too.
+
+    Args:
+        dataset: The clips.
+        batch_size: The rows of every batch.
+        frames: How many frames to give of each clip.
+        bodies: 1 for the actor alone, or 2 for the partner too.
+        epochs: How many passes to make.
+        seed: If given, it shuffles each pass afresh.
     """
     labels, clips = encode_labels(dataset, dataset.classes), np.arange(len(dataset))
     rivals = find_rivals(dataset, dataset.classes)

@@ -6,7 +6,6 @@ augmentation reaches it. `skeljax.training.cues` finds the groups.
 
 from collections.abc import Callable, Sequence
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
@@ -99,8 +98,8 @@ class Cues(nnx.Module):
 
     def __init__(self, layout: Layout, classes: int, names: Sequence[str]) -> None:
         self.layout, self.names = layout, tuple(names)
-        clip = ClipArrays.of(np.zeros((2, 1, len(layout.joints), 3), np.float32))
-        count = sum(len(cue) for cue in jax.eval_shape(lambda: measure(clip, layout, names)))
+        rhythms = len(_BANDS) * (len(layout.joints) + len(anatomy.pairs(layout)))
+        count = sum({"pace": 2, "direction": 4, "lean": 4, "rhythm": rhythms}[name] for name in names)
         self.kernel, self.bias = Fitted(np.zeros((count, classes), np.float32)), Fitted(np.zeros(classes, np.float32))
         self.together = Fitted(np.eye(classes, dtype=np.float32))  # 1 for two classes of one group
 

@@ -29,7 +29,7 @@ from skeljax.preprocess.checks import check_shape
 from skeljax.preprocess.fusion import once
 from skeljax.preprocess.normalize import normalize_clip, present
 from skeljax.preprocess.padding import mean_frame
-from skeljax.preprocess.streams import STREAMS, travel
+from skeljax.preprocess.streams import STREAMS, stream_width, travel
 from skeljax.skeleton import Layout
 
 DROPOUT = 0.3
@@ -90,9 +90,8 @@ class MultiStream(Network):
         self.layout, self.bodies, self.trims, self.windows = layout, bodies, trims and not windows, windows
         self.streams = tuple(name for name in STREAMS if name in streams)
         self.sides = 2 if always_mirrors or anatomy.pairs(layout) else 1
-        poses = np.zeros((SAMPLES, bodies, len(layout.joints), 3), np.float32)
-        shapes = [stream.shape[1:] for stream in jax.eval_shape(self._streams, poses, poses[0, ..., 0])]
-        self.shapes, alike = tuple(shapes), itertools.groupby(shapes, key=lambda shape: shape[0])
+        self.shapes = tuple(map(self._shape, self.streams))
+        alike = itertools.groupby(self.shapes, key=lambda shape: shape[0])
         self.branches = nnx.List([Branches(list(some), depth, width, strided, precision, rngs) for _, some in alike])
         self.head = nnx.Linear(EMBEDDING, classes, kernel_init=normal(0.3), rngs=rngs)
         self.set_cues(Cues(layout, classes, cues) if cues else None)
@@ -182,6 +181,12 @@ class MultiStream(Network):
             jnp.concatenate([STREAMS[name](poses, layout, half), doubt if name == "summary" else path], -1)
             for name in self.streams
         ]
+
+    def _shape(self, name: str) -> tuple[int, int, int]:
+        """The shape of a stream from `_one_side`. Tracing to find it would slow the loading of every run."""
+        half = len(anatomy.one_side(self.layout))
+        samples, after = (1, half) if name == "summary" else (SAMPLES, 6)
+        return samples, self.bodies, stream_width(name, half) + after
 
     def _pool(self, x: Tokens) -> Float[Array, "streams batch pooled"]:
         if (count := x.shape[1]) == 1:

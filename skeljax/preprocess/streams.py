@@ -146,6 +146,11 @@ STREAMS: dict[str, Callable[[Joints, Layout, Chosen], Rows]] = {
 }
 
 
+def stream_width(name: str, chosen: int) -> int:
+    """The features in a row of the named stream, for so many joints."""
+    return {"joint": 3 + 15 * chosen, "bone": 10 * chosen, "motion": 7 * chosen, "summary": 33 * chosen}[name]
+
+
 def _checked(
     function: str, joints: JointsLike, layout: Layout | str, chosen: Chosen, length: Length | None
 ) -> tuple[Joints, Layout]:

@@ -33,8 +33,8 @@ class Plan:
 
 # By training clips: the clips seen in all, batch size, learning rate, depth and width.
 _SIZES = {
-    20: (10_000, 32, 6e-3, 2, 64),
-    2000: (120_000, 64, 8e-3, 2, 64),
+    20: (10_000, 32, 1e-2, 2, 64),
+    2000: (120_000, 64, 1.2e-2, 2, 64),
     40_000: (4_000_000, 128, 4e-3, 3, 96),
 }
 
