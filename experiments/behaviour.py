@@ -142,9 +142,13 @@ def cameras() -> None:
 
 def schedule() -> None:
     """On people held out of SHREC's training side."""
-    training, held = _new_people(public_split("shrec-28").train)
-    rows = ([n, accuracy(models(f"epochs-{n}", training, held, epochs=n), held)] for n in (10, 30, 120))
-    print_table(["Epochs", "SHREC, 28 gestures"], rows)
+    lengths = 5, 10, 20, 40, 80
+
+    def column(name: str) -> list[str]:
+        training, held = _new_people(public_split(name).train)
+        return [accuracy(models(f"{name}-epochs-{n}", training, held, epochs=n), held) for n in lengths]
+
+    print_table(["Epochs", "14 gestures", "28"], zip(lengths, column("shrec-14"), column("shrec-28"), strict=True))
 
 
 TABLES: dict[str, Callable[[], None]] = {each.__name__: each for each in (ignored, cues, unfamiliar, cameras, schedule)}

@@ -166,7 +166,7 @@ def _needs(pairs: list[Pair]) -> list[Need]:
     clear = [_need(pair, pair.gaps, strictness=1) for pair in pairs]
     common = {cue: sum(need.measures for need in clear if need and need.cue == cue) >= SEVERAL for cue in CUES}
     needs = (
-        need or _need(pair, {cue: pair.gaps[cue] * common[cue] for cue in CUES}, strictness=0.5)
+        need or _need(pair, {cue: pair.gaps[cue] * common[cue] for cue in CUES}, strictness=0.3)
         for pair, need in zip(pairs, clear, strict=True)
     )
     return [need for need in needs if need]
