@@ -18,17 +18,22 @@ FRAMES = 32
 
 
 def is_built(module: Any) -> bool:
-    """Whether it is a module already, whose number of classes is fixed."""
+    """Whether this is a module, with its number of classes fixed, and not a class or function that makes one."""
     return isinstance(module, nnx.Module | linen.Module)
 
 
 class CustomNetwork(Network):
     """Gives a module (batch, frames, bodies, joints, 3), and takes its logits or its (logits, embedding).
 
-    `module` is an NNX or Linen module, or a function of (classes, rngs) that makes one, as its class may be. It may
-    have an attribute `frames`, and a method `preprocess(clip, key)` for one clip, whose key is None outside training.
-    Its `__call__` may take `train`, and `key`, which is None outside training too. Without an embedding of its own,
-    its logits serve as one.
+    The module may have an attribute `frames`, and a method `preprocess(clip, key)` for one clip. Its `__call__` may
+    take `train` and `key`. Both keys are None outside training. If it returns no embedding, its logits serve as one.
+
+    Args:
+        module: An NNX or Linen module, or a class or function that makes one from `classes` (and `rngs`, for NNX).
+        layout: The joints of its clips.
+        classes: How many logits it must give.
+        bodies: 1 for the actor alone, or 2 for the partner too.
+        rngs: Decides the initial weights of a module that is not built yet.
     """
 
     def __init__(self, module: Any, layout: Layout, classes: int, *, bodies: int, rngs: nnx.Rngs) -> None:
@@ -63,6 +68,7 @@ class CustomNetwork(Network):
         return jnp.where(present, clip - clip[0, 0].mean(0), 0)
 
     def __call__(self, inputs: Float[Array, "batch ..."], key: PRNGKeyArray | None = None) -> Output:
+        """The module's logits and embedding. A key puts it in training mode, and seeds its dropout."""
         if key is None:
             self.module.eval()
         else:

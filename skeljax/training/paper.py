@@ -21,7 +21,14 @@ L2 = 1e-4  # MATLAB's default, which it adds to the gradient of the weights and 
 
 
 def stage(name: str, logits: Logits, steps: int, batch_size: int, learning_rate: float, **settings: Any) -> Stage:
-    """Training as the paper does it: cross-entropy, Adam at a constant rate, and every clip once in an epoch."""
+    """Training as the paper does it: cross-entropy, Adam at a constant rate, and every clip once in an epoch.
+
+    Args:
+        name, steps, batch_size: As for `Stage`.
+        logits: Gives (batch, classes) from the network, a batch's inputs and a dropout key.
+        learning_rate: Adam's.
+        **settings: The other fields of `Stage`.
+    """
     adam = optax.chain(optax.add_decayed_weights(L2, mask=_is_weight), optax.adam(learning_rate))
     return Stage(name, cross_entropy(logits), adam, steps, batch_size, balanced=False, **settings)
 
@@ -29,7 +36,13 @@ def stage(name: str, logits: Logits, steps: int, batch_size: int, learning_rate:
 def stages(
     steps: int, batch_size: int = BATCH_SIZE, learning_rate: float = LEARNING_RATE, *, looped: bool = True
 ) -> tuple[Stage, Stage]:
-    """The stages of CNN_RNN_1 and of CNN_RNN_2. `looped` is the first one's, and is for the tuned convolutions."""
+    """The stages of CNN_RNN_1 and of CNN_RNN_2, which have the same steps, batch size and learning rate.
+
+    Set `looped` to false if CNN_RNN_1 runs on Flax's own convolutions, which are slow inside a compiled loop.
+
+    >>> [(stage.name, stage.on_embeddings) for stage in stages(100)]
+    [('CNN_RNN_1', False), ('CNN_RNN_2', True)]
+    """
     schedule = steps, batch_size, learning_rate
     extractor, classifier = (nnx.All(nnx.Param, nnx.PathContains(part)) for part in ("extractor", "classifier"))
     return (
@@ -39,7 +52,7 @@ def stages(
 
 
 def unaugmented_logits(network: Network, clips: ClipArrays, key: PRNGKeyArray) -> Float[Array, "batch classes"]:
-    """For another network under this recipe: it has its dropout, but its clips are as they are in prediction."""
+    """Another network's logits under this recipe: dropout is on, but the clips are not augmented."""
     return network(network.preprocess_batch(clips), key).logits
 
 
