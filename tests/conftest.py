@@ -14,6 +14,7 @@ from tests.shapes import check_all_annotations
 # Two devices on any machine, so that every test also covers the sharded path.
 os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 os.environ["XLA_FLAGS"] = f"{QUICK_TO_COMPILE} {os.environ.get('XLA_FLAGS', '')}"  # the last of a name wins
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers fill the cores, and its idle threads spin
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the tests' processes share any GPU
 os.environ.setdefault("SKELJAX_POSE_MODEL", str(Path(sys.prefix, "pose-model")))  # where `make test` puts the weights
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

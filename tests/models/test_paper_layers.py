@@ -5,6 +5,7 @@ import pytest
 from flax import nnx
 
 from skeljax.models.paper.layers import LSTM, ConvStack, drop
+from tests.compiling import AS_FOR_USERS
 
 
 def randomized(build):
@@ -25,7 +26,10 @@ def assert_same_outputs_and_gradients(ours, x):
         y, pull = jax.vjp(function, ours, x)
         return y, pull(np.random.default_rng(1).normal(size=y.shape).astype(np.float32))
 
-    got, expected = jax.jit(lambda: (results(lambda m, x: m(x)), results(lambda m, x: plain(m)(x))))()
+    def both():
+        return (ours(x), results(lambda m, x: m(x))), (plain(ours)(x), results(lambda m, x: plain(m)(x)))
+
+    got, expected = jax.jit(both, compiler_options=AS_FOR_USERS)()
     for a, b in zip(jax.tree.leaves(got), jax.tree.leaves(expected), strict=True):
         np.testing.assert_allclose(a, b, atol=2e-5 * np.abs(b).max())
 
@@ -56,12 +60,13 @@ def test_ties_and_exact_zeros_pass_gradients_as_in_flax():
     assert_same_outputs_and_gradients(stack, np.float32([np.zeros((6, 6)), np.ones((6, 6))]))
 
 
-def test_a_nan_shows_in_its_own_image_alone():
-    images = normal(3, 9, 3)
-    images[1, 4, 1] = np.nan
-    stack = randomized(lambda: ConvStack(9, 3, (4, 5), round_up=True))
+@pytest.mark.parametrize("round_up", [True, False])
+def test_a_nan_at_any_pixel_shows_in_its_own_image_alone(round_up):
+    images = normal(2 * 55, 11 * 5)
+    images[2 * np.arange(55), np.arange(55)] = np.nan
+    stack = jax.jit(randomized(lambda: ConvStack(11, 5, (4, 5), round_up=round_up)))
     for signed in (images, -images):
-        assert np.isnan(jax.jit(stack)(signed)).any(1).tolist() == [False, True, False]
+        assert np.isnan(stack(signed.reshape(-1, 11, 5))).any(1).tolist() == [True, False] * 55
 
 
 @pytest.mark.parametrize(("steps", "batch"), [(1, 3), (7, 1)])

@@ -8,9 +8,9 @@ from flax import nnx
 
 from skeljax import SkeljaxError
 from skeljax.models import CNN_RNN_1, CNN_RNN_2
+from tests.compiling import UNOPTIMISED
 
 X = np.random.default_rng(0).normal(size=(6, 3, 9)).astype(np.float32)  # 18 images, so more than one chunk
-UNOPTIMISED = {"xla_backend_optimization_level": 0}  # compiling is all that takes time here
 KEY = jax.random.key(0)
 
 
