@@ -1,204 +1,135 @@
-"""Times the paper's method in skeljax, in plain Flax layers and in PyTorch, on synthetic data.
+"""What `jax.jit` costs and gains on this machine: tracing, compiling, the first call and the steady call.
 
-    python experiments/benchmark_jit.py --json=benchmark.json
+    python experiments/benchmark_jit.py --json=jit.json --chart=jit.png
+    python experiments/benchmark_jit.py --module=my_model.py:Perceptron --batch_sizes=1,32,512
 
-Training through the command takes about ten minutes a round; `--part` and `--epochs` shorten the run.
-Rivals take turns within one run, and each figure is a median. Trust the ratios more than the times.
+It times these ways of calling a function:
+
+    eager     one clip, without jax.jit
+    jit       one clip, compiled
+    vmap      a batch, without jax.jit. It is left out unless --ways names it, since its first calls take long
+    jit+vmap  a batch, compiled
+    sharded   the same, with a share of the batch on each core, as skeljax trains and predicts
+
+The clips and the weights are random, and are on the device before the clock starts.
 """
 
-import dataclasses
 import importlib.metadata
-import importlib.util
 import json
-import tempfile
-from collections.abc import Iterator
+import platform
+import runpy
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import jax
-import numpy as np
 from absl import app, flags, logging
-from flax import nnx
 
-from skeljax import devices
-from skeljax.cores import available_cores
-from skeljax.data.batches import encode_labels
-from skeljax.data.dataset import Dataset
-from skeljax.data.packing import ClipArrays
-from skeljax.data.store import open_store
-from skeljax.data.synthetic import write_dataset
-from skeljax.models.paper import READINGS, PaperNetwork
-from skeljax.models.runner import Runner
-from skeljax.preprocess import paper_features, tree_walk
-from skeljax.runtime import tune
-from skeljax.skeleton import Clip, ClipInfo, load_layout
-from skeljax.training import paper
-from skeljax.training.trainer import feed_for
-from stepping import stepper
-from timing import Work, duration, interleaved, processor, run_module, seconds
+import skeljax
+from figures import print_table
+from jit_cases import ON_ONE_CLIP, WAYS, Case, network_case, preprocessing_cases
+from jit_chart import draw
+from jit_timing import first_call, steady_call
+from skeljax import SkeljaxError
+from skeljax.models.architecture import Architecture
+from timing import duration, processor
 
-PARTS = ("preprocessing", *READINGS, "command")
-_PARTS = flags.DEFINE_multi_enum("part", PARTS, PARTS, "What to time. Repeat the flag for several.")
-_PRECISION = flags.DEFINE_enum(
-    "precision", "float32", ["float32", "bfloat16"], "The type of the large products' factors."
+PARTS = ("preprocessing", "paper", "default")
+PART = flags.DEFINE_multi_enum("part", None, PARTS, "What to time; repeat it for several. By default all, or --module.")
+MODULE = flags.DEFINE_string("module", None, "FILE.py:NAME, a Flax module of your own, as skeljax.train takes it.")
+BATCH_SIZES = flags.DEFINE_list("batch_sizes", ["16", "128"], "The numbers of clips in a batch.")
+CHOSEN_WAYS = flags.DEFINE_list("ways", [way for way in WAYS if way != "vmap"], f"Some of {', '.join(WAYS)}.")
+GRADIENT = flags.DEFINE_bool("gradient", False, "Time each network with its gradient, as in a training step.")
+LAYOUT = flags.DEFINE_string("layout", "kinect_v2", "The joints of the clips: a layout's name or its file.")
+CLASSES = flags.DEFINE_integer("classes", 60, "How many classes the networks tell apart.", lower_bound=1)
+SECONDS = flags.DEFINE_float("seconds", 0.3, "How long each steady call is repeated for.", lower_bound=0)
+JSON = flags.DEFINE_string("json", None, "A file for the results, in seconds.")
+CHART = flags.DEFINE_string("chart", None, "A file for the chart: .png, .svg or .pdf.")
+
+flags.register_validator(
+    BATCH_SIZES, lambda sizes: sizes and all(size.isdecimal() and int(size) for size in sizes), "give numbers above 0"
 )
-_ROUNDS = flags.DEFINE_integer("rounds", 7, "How many turns each rival takes.", lower_bound=1)
-_EPOCHS = flags.DEFINE_integer("epochs", paper.EPOCHS, "Of each stage, in training through the command.", lower_bound=1)
-_COMMAND_ROUNDS = flags.DEFINE_integer("command_rounds", 1, "Turns at training through the command.", lower_bound=1)
-_JSON = flags.DEFINE_string("json", None, "A file for the results.")
+flags.register_validator(CHOSEN_WAYS, lambda ways: ways and {*ways} <= {*WAYS}, f"choose from {', '.join(WAYS)}")
+flags.register_validator(
+    CHART, lambda file: not file or file.lower().endswith((".png", ".svg", ".pdf")), "end it in .png, .svg or .pdf"
+)
+for _output in (JSON, CHART):
+    flags.register_validator(_output, lambda file: not file or Path(file).parent.is_dir(), "its folder does not exist")
 
-CLASSES = 60
-STEPS = 4  # in a call, as the training loop runs several at a time
-# By default glibc hands each freed activation back to the system, which slows PyTorch by a fifth.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
-HAS_TORCH = importlib.util.find_spec("torch") is not None
-
-Rows = Iterator[tuple[str, dict[str, float]]]  # what was timed, and each rival's seconds, ours first
+Row = dict[str, Any]
 
 
-def time_preprocessing(clips: int = 10_000, frames: int = 100) -> Rows:
-    rng, walk = np.random.default_rng(0), np.array(tree_walk())
-    joints, lengths = rng.random((clips, frames, 25, 3), np.float32), rng.integers(30, frames, clips, np.int32)
-    on_device = jax.device_put((joints, lengths))
-    clip = on_device[0][0], on_device[1][0]
-
-    def in_numpy(joints: np.ndarray, length: int) -> np.ndarray:
-        return joints[np.arange(10) * length // 10][:, walk].swapaxes(1, 2).reshape(10, -1)
-
-    jitted, mapped = jax.jit(paper_features), jax.vmap(paper_features)
-    jitted_mapped = jax.jit(mapped)
-    one = {
-        "jit": lambda: jitted(*clip).block_until_ready(),
-        "eager": lambda: paper_features(*clip).block_until_ready(),
-        "NumPy": lambda: in_numpy(joints[0], lengths[0]),
-    }
-    mesh = devices.make_mesh(jax.devices(), clips)
-    spread = devices.distribute(lambda rows: (joints[rows], lengths[rows]), np.arange(clips - clips % mesh.size), mesh)
-    many = {
-        "jit, all devices": lambda: jitted_mapped(*spread).block_until_ready(),
-        "jit": lambda: jitted_mapped(*on_device).block_until_ready(),
-        "eager": lambda: mapped(*on_device).block_until_ready(),
-        "NumPy": lambda: np.stack(list(map(in_numpy, joints, lengths))),
-    }
-    yield "preprocessing, compilation", {"jit": seconds(many["jit"])}
-    yield "preprocessing, one clip", interleaved(one, rounds=_ROUNDS.value, calls=50)
-    yield f"preprocessing, {clips:,} clips", interleaved(many, rounds=_ROUNDS.value)
+def users_module(file_and_name: str) -> Any:
+    """What a Python file has under a name. The file is run as if it were imported, with its folder on the path."""
+    file, _, name = file_and_name.rpartition(":")
+    if not Path(file).is_file():
+        raise SkeljaxError(f"--module={file_and_name}: give an existing file and a name in it, as in my_model.py:Net")
+    sys.path.append(str(Path(file).parent))
+    if name not in (names := runpy.run_path(file, run_name=Path(file).stem)):
+        raise SkeljaxError(f"{file} defines no {name}")
+    return names[name]
 
 
-@dataclasses.dataclass
-class Rival:
-    train: Work  # STEPS steps of CNN_RNN_1
-    infer_batch: Work  # through both networks
-    infer_one: Work
+def chosen_cases() -> dict[str, Case]:
+    layout, parts = skeljax.load_layout(LAYOUT.value), PART.value or (() if MODULE.value else PARTS)
+
+    def network(model: str, module: Any = None, **options: Any) -> Case:
+        return network_case(Architecture(model, layout, CLASSES.value, options), module, gradient=GRADIENT.value)
+
+    cases = preprocessing_cases(layout) if "preprocessing" in parts else {}
+    if "paper" in parts:
+        cases["The paper's model"] = network("paper")
+    if "default" in parts:
+        cases["The default model"] = network("multistream")
+    if MODULE.value:
+        cases[MODULE.value.rpartition(":")[2]] = network("custom", users_module(MODULE.value), bodies=1)
+    return cases
 
 
-def jax_rival(network: PaperNetwork, data: Dataset, *, looped: bool) -> Rival:
-    """The product's own step and runner. Unlike PyTorch's, their times include preprocessing."""
-    stage, _ = paper.stages(1000, looped=looped)
-    feed = feed_for(network, stage, data, data.classes, seed=0)
-    step, batches = stepper(network, stage, feed), feed.load(0)
-    runner, clip = Runner(network), data[0].joints
-    return Rival(lambda: step(batches, STEPS), lambda: runner(data), lambda: runner.one(ClipArrays.of(clip)))
+def measure(name: str, case: Case) -> Iterator[Row]:
+    for way in dict.fromkeys(CHOSEN_WAYS.value):
+        for size in [1] if way in ON_ONE_CLIP else sorted({*map(int, BATCH_SIZES.value)}):
+            work = WAYS[way](case, case.clips(size))
+            times = first_call(work)._asdict() | steady_call(work, SECONDS.value)._asdict()
+            yield {"case": name, "way": way, "batch_size": size, **times}
 
 
-def torch_rival(reading: str, data: Dataset) -> Rival:
-    import torch
+def print_rows(name: str, rows: Sequence[Row]) -> None:
+    def cells(row: Row) -> list[str]:
+        first = [duration(row[part]) for part in ("tracing", "compiling", "first_call")]
+        spread = (row["upper_quartile"] - row["lower_quartile"]) / 2 / row["steady_call"]
+        steady = f"{duration(row['steady_call'])} ± {spread:.0%}"
+        return [row["way"], row["batch_size"], *first, steady, f"{row['batch_size'] / row['steady_call']:,.0f}"]
 
-    from baselines import torch_paper
-
-    torch.set_num_threads(available_cores())
-    bfloat16 = _PRECISION.value == "bfloat16"
-    device = "cpu" if jax.default_backend() == "cpu" else "cuda"
-    features = torch.tensor(features_of(data), device=device)
-    labels = torch.tensor(encode_labels(data, data.classes), device=device).long()
-    step = torch_paper.training_step(torch_paper.Extractor(CLASSES, reading).to(device), bfloat16=bfloat16)
-    infer, one = torch_paper.inference(torch_paper.Both(CLASSES, reading).to(device), bfloat16=bfloat16), features[:1]
-    return Rival(  # `cpu` waits for a GPU
-        lambda: [step(features, labels) for _ in range(STEPS)][-1].cpu(),
-        lambda: infer(features)[0].cpu(),
-        lambda: infer(one)[0].cpu(),
-    )
+    print_table([name, "Batch", "Tracing", "Compiling", "First call", "Steady call", "Clips/s"], map(cells, rows))
 
 
-def time_networks(reading: str) -> Rows:
-    layout, rounds = load_layout("kinect_v2"), _ROUNDS.value
-    joints = np.random.default_rng(0).standard_normal((paper.BATCH_SIZE, 10, 1, 25, 3), np.float32)
-    data = Dataset.from_clips([Clip(j, layout, info=ClipInfo(label=str(i % CLASSES))) for i, j in enumerate(joints)])
-    ours = nnx.jit(
-        lambda: PaperNetwork(layout, CLASSES, reading=reading, precision=_PRECISION.value, rngs=nnx.Rngs(0))
-    )()
-    plain = nnx.clone(ours)
-    plain.set_attributes(plain=True)
-    # Inside a compiled loop XLA's own convolutions are many times slower, so plain Flax steps from Python.
-    rivals = {"skeljax": jax_rival(ours, data, looped=True), "plain Flax": jax_rival(plain, data, looped=False)}
-    first = {name: seconds(rival.train) for name, rival in rivals.items()}
-    if HAS_TORCH:
-        rivals["PyTorch"] = torch_rival(reading, data)
-
-    training = interleaved({name: rival.train for name, rival in rivals.items()}, rounds=rounds)
-    batch = interleaved({name: rival.infer_batch for name, rival in rivals.items()}, rounds=rounds, calls=3)
-    one = interleaved({name: rival.infer_one for name, rival in rivals.items()}, rounds=rounds, calls=50)
-    yield f"{reading}, compilation of the step", {name: first[name] - training[name] for name in first}
-    yield f"{reading}, training step, batch {len(data)}", {name: time / STEPS for name, time in training.items()}
-    yield f"{reading}, inference, batch {len(data)}", batch
-    yield f"{reading}, inference, one clip", one
+def benchmark() -> None:
+    skeljax.tune()
+    jax.config.update("jax_enable_compilation_cache", False)  # or nothing would be compiled a second time
+    cases, rows = chosen_cases(), []
+    jax.jit(jax.numpy.negative)(0)  # the compiler's own start is no cost of the first case
+    versions = {name: importlib.metadata.version(name) for name in ("jax", "jaxlib", "flax", "numpy")}
+    machine = {"processor": processor(), "backend": jax.default_backend(), "python": platform.python_version()}
+    print(*(f"{name}: {value}" for name, value in (machine | versions).items()), sep="; ")
+    print("A steady call is a median, ± half the range between its quartiles.\n", flush=True)
+    for name, case in cases.items():
+        print_rows(name, measured := list(measure(name, case)))
+        rows += measured
+    if JSON.value:
+        work = {"layout": LAYOUT.value, "classes": CLASSES.value, "gradient": GRADIENT.value}
+        Path(JSON.value).write_text(json.dumps({**machine, **versions, **work, "rows": rows}, indent=2) + "\n")
+    if CHART.value:
+        draw(rows, f"{machine['processor']}; JAX {versions['jax']} on the {machine['backend'].upper()}", CHART.value)
 
 
-def time_command() -> Rows:
-    """Whole processes, both stages. Ours compiles afresh and writes checkpoints and a report; PyTorch gets features."""
-    with tempfile.TemporaryDirectory() as folder:
-        files, store, features = (Path(folder, name) for name in ("files", "store", "features.npz"))
-        write_dataset(files, subjects=32)
-        run_module("skeljax", "prepare", str(files), f"--out={store}")
-        data = open_store(store)
-        is_test = data.column("view") == "1"
-        np.savez(features, features=features_of(data), labels=encode_labels(data, data.classes), is_test=is_test)
-        common = f"--epochs={_EPOCHS.value}", f"--precision={_PRECISION.value}"
-
-        def train() -> None:
-            fresh = Path(tempfile.mkdtemp(dir=folder))
-            arguments = f"--data={store}", f"--out={fresh / 'run'}", "--model=paper", "--test_views=1", "--validation=0"
-            run_module("skeljax", "train", *arguments, *common, SKELJAX_CACHE=str(fresh / "cache"))
-
-        rivals: dict[str, Work] = {"skeljax": train}
-        if HAS_TORCH:
-            theirs = f"--features={features}", f"--threads={available_cores()}", *common
-            rivals["PyTorch"] = lambda: run_module("baselines.torch_train", *theirs, **KEEP_MEMORY)
-        name = f"training through the command, {sum(~is_test)} clips, {_EPOCHS.value} epochs"
-        yield name, interleaved(rivals, rounds=_COMMAND_ROUNDS.value, warm=False)
-
-
-def features_of(data: Dataset) -> np.ndarray:
-    joints, lengths = data.gather(np.arange(len(data)), 10, 1)
-    return np.asarray(jax.jit(jax.vmap(paper_features))(joints[:, :, 0], lengths))
-
-
-def describe(times: dict[str, float]) -> str:
-    """Each time, and for a rival how many times as long as ours it is."""
-    (name, ours), *others = times.items()
-    cells = [f"{name} {duration(ours)}", *(f"{other} {duration(time)} ({time / ours:.2f}x)" for other, time in others)]
-    return "".join(cell.ljust(30) for cell in cells).rstrip()
-
-
-def main(_: list[str]) -> None:
+def main(_: Sequence[str]) -> None:
     logging.set_verbosity(logging.WARNING)
-    tune()
-    jax.config.update("jax_enable_compilation_cache", False)  # so that compilation can be timed
-    if not HAS_TORCH:
-        logging.warning("PyTorch is left out; pip install -e '.[benchmark]' adds it.")
-    versions = {name: importlib.metadata.version(name) for name in ("jax", "flax", *["torch"] * HAS_TORCH)}
-    setting = {"processor": processor(), "backend": jax.default_backend(), "precision": _PRECISION.value, **versions}
-    print(*(f"{name}: {value}" for name, value in setting.items()), sep="; ")
-    parts = {
-        "preprocessing": time_preprocessing(),
-        **{r: time_networks(r) for r in READINGS},
-        "command": time_command(),
-    }
-    results = {}
-    for part in _PARTS.value:
-        for name, results[name] in parts[part]:
-            print(f"{name:38}  {describe(results[name])}", flush=True)
-    if _JSON.value:
-        Path(_JSON.value).write_text(json.dumps({**setting, "seconds": results}, indent=2) + "\n")
+    try:
+        benchmark()
+    except SkeljaxError as error:
+        sys.exit(f"benchmark_jit: {error}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Draws the speed-ups over PyTorch in the files that `benchmark_jit.py --json` wrote.
+"""Draws the speed-ups over PyTorch in the files that `benchmark_torch.py --json` wrote.
 
-python experiments/chart_speed.py benchmark.json --out=docs/speed.png
+python experiments/chart_speed.py results.json --out=docs/speed.png
 """
 
 import json
@@ -27,12 +27,17 @@ def main(arguments: list[str]) -> None:
             axes.barh(list(speeds), list(speeds.values()), 0.38, color=colour, label=rival), fmt="%.2fx", padding=3
         )
     axes.axvline(1, color="#d9641e", linewidth=1, label="PyTorch", zorder=0)
-    axes.set(yticks=range(len(rows)), yticklabels=list(rows), xlabel="Speed, as a multiple of PyTorch's")
+    axes.set(
+        yticks=range(len(rows)),
+        yticklabels=[name.replace("`", "") for name in rows],
+        xlabel="Speed, as a multiple of PyTorch's",
+    )
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     figure.suptitle(f"The paper's model: {results[0]['processor']}", size=10)
     figure.savefig(OUT.value)
+    print(OUT.value)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Timing on a busy machine: rivals take turns, and each is given its median."""
 
+import ctypes
 import os
 import platform
 import re
@@ -12,7 +13,17 @@ from pathlib import Path
 
 from skeljax.cores import available_cores
 
+# By default glibc hands each freed activation back to the system, which slows PyTorch by a fifth.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**30), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+
 Work = Callable[[], object]  # which must wait for its result, as with `jax.block_until_ready`
+
+
+def keep_memory() -> None:
+    """Gives this process the settings of `KEEP_MEMORY`, which only a new one would read from its environment."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, name in ((-3, "MALLOC_MMAP_THRESHOLD_"), (-1, "MALLOC_TRIM_THRESHOLD_")):  # as in malloc.h
+            ctypes.CDLL(None).mallopt(option, min(int(KEEP_MEMORY[name]), 2**31 - 1))
 
 
 def seconds(work: Work) -> float:
