@@ -29,6 +29,7 @@ NTU = flags.DEFINE_list("ntu", [], "NTU's zips or folders, to add its official p
 EXCLUDE = flags.DEFINE_string("exclude", None, "NTU's list of missing samples.")
 OUT = flags.DEFINE_string("out", "runs/accuracy", "The folder for the runs.")
 SEEDS = flags.DEFINE_list("seeds", ["0", "1", "2"], "The seeds.")
+EPOCHS = flags.DEFINE_integer("epochs", None, "For a quick trial, in place of each recipe's own.", lower_bound=1)
 SETS = flags.DEFINE_list("sets", [], "Only these rows. By default all.")
 MODELS = flags.DEFINE_list("models", ["multistream", "paper"], "The columns.")
 TABLES = flags.DEFINE_list("tables", ["accuracy", "ablation"], "The tables to make.")
@@ -75,6 +76,7 @@ def public_split(name: str) -> Split:
 def train(out: Path, *arguments: str) -> dict[str, Any]:
     """Runs the command, as a user would, and gives the run's metrics with the CPU seconds that it first took."""
     command = [sys.executable, "-m", "skeljax", "train", f"--out={out}", "--json", *filter(None, arguments)]
+    command += [f"--epochs={EPOCHS.value}"] if EPOCHS.value else []
     before, finished = sum(os.times()[2:4]), subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if finished.returncode:
         sys.exit(finished.returncode)

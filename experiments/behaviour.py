@@ -15,7 +15,7 @@ from absl import app, flags
 
 import changes
 import skeljax
-from accuracy import OUT, SEEDS, make_tables, public_split, trained
+from accuracy import EPOCHS, OUT, SEEDS, SETS, make_tables, public_split, trained
 from figures import print_table, spread
 from skeljax import Clip, Dataset, Recognizer
 
@@ -57,7 +57,7 @@ def models(name: str, training: Iterable[Clip], test: Iterable[Clip], **options:
     data = Dataset.from_clips([*described(training, split="train"), *described(test, split="test")])
     folders = {int(seed): Path(OUT.value, f"{name}-{seed}") for seed in SEEDS.value}
     for seed, folder in folders.items():
-        skeljax.train(data, folder, seed=seed, validation=0, **options)
+        skeljax.train(data, folder, seed=seed, validation=0, **{"epochs": EPOCHS.value} | options)
     return [skeljax.load(folder) for folder in folders.values()]
 
 
@@ -86,7 +86,8 @@ def ignored() -> None:
         return [accuracy(runs, clips) for clips in sets]
 
     titles = [*IGNORED, "The arms' actions, as recorded", "Those, with the legs out of view"]
-    print_table(["Test clips", *OF_THE_LEGS], zip(titles, *map(column, OF_THE_LEGS), strict=True))
+    names = [name for name in OF_THE_LEGS if name in (SETS.value or OF_THE_LEGS)]
+    print_table(["Test clips", *names], zip(titles, *map(column, names), strict=True))
 
 
 def cues() -> None:

@@ -7,11 +7,12 @@ Each figure is the least CPU time of several turns, taken alternately. The files
 """
 
 import collections
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from absl import app, flags
 
 import reader_cases
 import table_cases
@@ -20,9 +21,10 @@ from skeljax.formats.files import Files
 from skeljax.formats.finding import find_recording
 from skeljax.formats.reader import Reader
 
-SIZES = (300, 3000)  # frames, or the clips of a data set
+SIZES = flags.DEFINE_list("sizes", ["300", "3000"], "Frames, or the clips of a data set.")
+SECONDS = flags.DEFINE_float("seconds", 0.5, "How long each format is timed for, at each size.", lower_bound=0)
+
 TARGET = 1.5
-SECONDS = 0.5  # for each case and size
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -40,20 +42,21 @@ def measure(case: Case) -> tuple[float, float]:
             collections.deque(reader.read_all(file, files), maxlen=1)
 
         turns = []
-        while len(turns) < 4 or sum(map(sum, turns[1:])) < SECONDS:
+        while len(turns) < 4 or sum(map(sum, turns[1:])) < SECONDS.value:
             turns.append((cpu_seconds(read), cpu_seconds(case.bare)))
     ours, bare = map(min, zip(*turns, strict=True))
     return ours, bare
 
 
-def main(wanted: list[str]) -> None:
-    print("| Format | " + " | ".join(f"{size:,}: reader, bare (ms) | Ratio" for size in SIZES) + " |")
-    print("|---" * (1 + 2 * len(SIZES)) + "|")
+def main(arguments: list[str]) -> None:
+    wanted, sizes = arguments[1:], [int(size) for size in SIZES.value]
+    print("| Format | " + " | ".join(f"{size:,}: reader, bare (ms) | Ratio" for size in sizes) + " |")
+    print("|---" * (1 + 2 * len(sizes)) + "|")
     for name, make in (table_cases.CASES | reader_cases.CASES).items():
         if wanted and not any(part.lower() in name.lower() for part in wanted):
             continue
         cells = [name]
-        for size in SIZES:
+        for size in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 ours, bare = measure(make(Path(folder), size))
             cells += [f"{1e3 * ours:.2f}, {1e3 * bare:.2f}", f"{ours / bare:.2f}" + " (over)" * (ours > TARGET * bare)]
@@ -61,4 +64,4 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    app.run(main)

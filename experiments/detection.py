@@ -6,7 +6,6 @@ Finished runs are reused. UR Fall needs the extra `video`, or `--poses` as `skel
 """
 
 import dataclasses
-import statistics
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -25,6 +24,7 @@ DATA = flags.DEFINE_string("data", None, "The folder with the zips of the sets."
 OUT = flags.DEFINE_string("out", "runs/detection", "The folder for the runs.")
 SEEDS = flags.DEFINE_list("seeds", ["0", "1", "2"], "The seeds.")
 SETS = flags.DEFINE_list("sets", ["msrc12", "sfinge3d", "utkinect", "ur-fall", "other-falls"], "What to measure.")
+EPOCHS = flags.DEFINE_integer("epochs", None, "For a quick trial. The figures are with the default.", lower_bound=1)
 POSES = flags.DEFINE_string("poses", None, "UR Fall's poses, to spare estimating them.")
 CLASSIFIER = flags.DEFINE_bool("classifier", True, "Train the classifier too. No figure but the time depends on it.")
 
@@ -52,7 +52,7 @@ def trained(name: str, data: Any, **options: Any) -> Iterator[tuple[Path, dict[s
     """The folder and the metrics of a run for each seed."""
     for seed in map(int, SEEDS.value):
         run = Path(OUT.value, f"{name}-{seed}")
-        yield run, skeljax.train(data, run, module=_module(), seed=seed, **options)
+        yield run, skeljax.train(data, run, module=_module(), seed=seed, epochs=EPOCHS.value, **options)
 
 
 def manifests_of(name: str, *arguments: str) -> Path:
@@ -70,7 +70,8 @@ def segments_row(name: str) -> list[str]:
         source = manifests_of(name) / "manifest.csv"
     runs = [metrics for _, metrics in trained(name, source, **READING[name])]
     scores = [run["detection"] for run in runs]
-    wrong, delay = (statistics.mean(each[key] for each in scores) for key in ("false_alarms_per_hour", "median_delay"))
+    # A run that finds nothing has no delay, which becomes NaN.
+    wrong, delay = np.array([(each["false_alarms_per_hour"], each["median_delay"]) for each in scores], float).mean(0)
     return [name, spread(each["f1"] for each in scores), f"{wrong:.0f}", f"{delay:.1f}", f"{runs[-1]['seconds']:.0f}"]
 
 

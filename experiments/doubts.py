@@ -15,12 +15,12 @@ import numpy as np
 from absl import app, flags
 
 import skeljax
-from accuracy import DATA, OUT, SEEDS, SETS, make_tables, public_flags
+from accuracy import DATA, EPOCHS, OUT, SEEDS, SETS, make_tables, public_flags
 from figures import print_table
 from skeljax.cli.flags import parse
 from skeljax.cli.table import COMMANDS
 
-EPOCHS = flags.DEFINE_integer("epochs", 20, "Of each model.")
+flags.set_default(EPOCHS, 20)
 FOLDS = flags.DEFINE_integer("folds", 3, "Groups of subjects or, where a set has none, of clips.")
 CHANGED, READ = 0.1, 0.75  # the share of labels changed, and how many entries are read for each of those
 

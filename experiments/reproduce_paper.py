@@ -31,6 +31,7 @@ READING = flags.DEFINE_enum("reading", "frames", ["frames", "image"], "The featu
 SEED = flags.DEFINE_integer("seed", 0, "The seed of the draw and of the weights.", lower_bound=0)
 
 PROTOCOLS = ("random", "xsub", "xview")
+SHORT = 30_000  # clips times epochs: less is finished in a minute or two, and is not worth timing first
 SIDES = ("train", "validation", "test")
 GROUPS = {"daily": range(1, 41), "health": range(41, 50), "mutual": range(50, 61)}  # by the A in a clip's name
 
@@ -99,20 +100,17 @@ def reproduce() -> None:
     dataset = draw(dataset, CLIPS.value, SEED.value) if CLIPS.value else dataset
     for protocol in PROTOCOLS:  # one that cannot be split is refused before the others have run
         skeljax.split(dataset, protocol=protocol)
-    print("Timing this machine...", file=sys.stderr)
-    print(
-        f"{len(dataset):,} clips under three protocols will take about {math.ceil(estimate_minutes(dataset))} min.",
-        flush=True,
-    )
+    if len(dataset) * EPOCHS.value > SHORT:
+        print("Timing this machine...", file=sys.stderr)
+        minutes = math.ceil(estimate_minutes(dataset))
+        print(f"{len(dataset):,} clips under three protocols will take about {minutes} min.", flush=True)
     runs = {
         name: skeljax.train(dataset, Path(OUT.value, name), protocol=name, **settings(EPOCHS.value))
         for name in PROTOCOLS
     }
     columns = [results(Path(OUT.value, name), metrics) for name, metrics in runs.items()]
-    for title, cells in {
-        "": list(runs),
-        **{title: [column[title] for column in columns] for title in columns[0]},
-    }.items():
+    rows = {title: [column[title] for column in columns] for title in columns[0]}
+    for title, cells in ({"": list(runs)} | rows).items():
         print(f"{title:32}" + "".join(f"{cell:>9}" for cell in cells))
     for name, run in runs.items():
         print(f"\n{name}: {Path(OUT.value, name, 'report.html')}", *run["notes"], sep="\n  ")
