@@ -9,6 +9,7 @@ from typing import Any
 import skeljax
 from skeljax.cli import outputs, printing
 from skeljax.cli.detecting import check_annotating
+from skeljax.cli.printing import amount
 from skeljax.errors import SkeljaxError, naming
 from skeljax.files import check_replaceable, printable
 from skeljax.skeleton.mapping import joint_map
@@ -29,14 +30,15 @@ def poses(*sources: str, out: str, **reading: Any) -> int:
     written, skipped = poses(sources, out, **reading)
     for name, reason in skipped:
         print(printable(f"skeljax: {name}: {reason}"), file=sys.stderr)
-    print(f"{out}: the poses of {len(written):,} videos, {len(skipped):,} skipped")
+    print(f"{out}: the poses of {amount(len(written), 'video')}, {len(skipped):,} skipped")
     return 0 if written else 1
 
 
 def prepare(*sources: str, out: str, **reading: Any) -> None:
     """Writes a store, and prints what it holds."""
     dataset = skeljax.prepare(sources, out, **reading)
-    print(f"{out}: {len(dataset):,} clips, {len(dataset.classes):,} classes, {len(dataset.skipped):,} files skipped")
+    classes = amount(len(dataset.classes), "class", "classes")
+    print(f"{out}: {amount(len(dataset), 'clip')}, {classes}, {amount(len(dataset.skipped), 'file')} skipped")
 
 
 def inspect(
@@ -147,7 +149,7 @@ def embed(run: str, data: list[str], out: str, **reading: Any) -> None:
     dataset = recognizer.inputs.open(_sources(data))
     features = recognizer.embed(dataset)
     write_embeddings(Path(out), features, dataset.infos)
-    print(f"{out}: {len(features):,} clips, {features.shape[1]} values each")
+    print(f"{out}: {amount(len(features), 'clip')}, {features.shape[1]} values each")
 
 
 def search(file: str, *, run: str, data: list[str], json: bool = False, top: int = 10, **reading: Any) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import skeljax
 from skeljax.cli.detecting import check_annotating
+from skeljax.cli.printing import amount
 from skeljax.errors import SkeljaxError
 from skeljax.files import check_replaceable, printable
 from skeljax.formats.options import ReadOptions
@@ -60,7 +61,7 @@ def count(
 
 def _lines(counted: "Count", in_full: bool) -> Iterator[str]:
     """The count, its sets where there are several or they have names, and `in_full` each repetition."""
-    yield f"{counted.file}: {counted.count} repetition{'' if counted.count == 1 else 's'}"
+    yield f"{counted.file}: {amount(counted.count, 'repetition')}"
     for number, group in enumerate(counted.sets, 1):
         if group.label or len(counted.sets) > 1:
             name = f" of {group.label} ({group.probability:.0%})" if group.label else ""
@@ -70,4 +71,4 @@ def _lines(counted: "Count", in_full: bool) -> Iterator[str]:
             for place, one in enumerate(group.repetitions, 1):
                 yield f"{place:6} {one.start_seconds:8.2f} to {one.end_seconds:7.2f} s  ({one.duration_seconds:.2f} s)"
     for other in counted.others:
-        yield f"  someone else: {other.count} repetitions"
+        yield f"  someone else: {amount(other.count, 'repetition')}"

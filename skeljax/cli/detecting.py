@@ -40,7 +40,7 @@ def detect(
     by_class = _thresholds(thresholds)
     skeljax.tune()
     recognizer = skeljax.load(run, **reading)
-    stream, found = recognizer.stream(thresholds=by_class), []
+    stream, found = recognizer.stream(thresholds=by_class, live=bool(camera) or file == "-"), []
     try:
         for event in _events(recognizer, stream, file, camera, annotate, plain):
             print(json_module.dumps(event.to_json()) if json else printing.event(event), flush=True)

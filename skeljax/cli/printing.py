@@ -8,13 +8,22 @@ from skeljax.files import printable
 SYNTHETIC = "The recordings are synthetic: these scores show that skeljax works, and not how accurate it is."
 
 
+def amount(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun, whose plural is by default made with an s.
+
+    >>> amount(1, "clip"), amount(1200, "clip"), amount(2, "class", "classes")
+    ('1 clip', '1,200 clips', '2 classes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def scores(metrics: dict[str, Any]) -> str:
     """The metrics of `train` or `evaluate`: the split, the accuracies, and the notes on them."""
     test, lines = metrics["test"], [metrics["split"]]
     for side in ("train", "validation", "test"):
         if metrics[side]["clips"]:
             name = "out-of-fold" if side == "test" and "folds" in metrics else side
-            lines.append(f"{name:12}{metrics[side]['accuracy']:7.1%} of {metrics[side]['clips']:,} clips")
+            lines.append(f"{name:12}{metrics[side]['accuracy']:7.1%} of {amount(metrics[side]['clips'], 'clip')}")
     if test["clips"]:
         lines[-1] += (
             " (95% interval for new people: {:.1%} to {:.1%})".format(*test["interval"]) if test["interval"] else ""
@@ -33,11 +42,13 @@ def scores(metrics: dict[str, Any]) -> str:
         )
         lines += [_found_of_class(label, counts) for label, counts in found.get("by_class", {}).items()]
     if metrics["duplicates_dropped"] and "train_counts" in metrics:
-        lines.append(f"{metrics['duplicates_dropped']:,} copies of held-out clips were left out of training.")
+        lines.append(f"Copies of held-out clips that were left out of training: {metrics['duplicates_dropped']:,}.")
     if metrics["synthetic"]:
         lines.append(SYNTHETIC)
     if metrics["skipped"]:
-        lines.append(f"{len(metrics['skipped']):,} files were skipped; `skeljax inspect` gives the reasons.")
+        lines.append(
+            f"{amount(len(metrics['skipped']), 'file was', 'files were')} skipped; `skeljax inspect` says why."
+        )
     return "\n".join(map(printable, lines + metrics["notes"]))
 
 
