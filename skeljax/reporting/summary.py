@@ -76,7 +76,7 @@ def _advice(metrics: Mapping[str, Any], side: str, doubts: int) -> Iterator[str]
             _quoted(weak), "have" if weak[1:] else "has", _listed(f"{counts.get(label, 0):,}" for label in weak)
         )
     else:
-        yield "No test clip was mislabelled, so record harder ones: other people, places and camera positions."
+        yield "Every test clip was right, so record harder ones: other people, places and camera positions."
     for kind, what in (("subject", "people who move like subject"), ("view", "clips from a camera placed like view")):
         if (lagging := _lagging(scores[f"by_{kind}"])) and lagging[2] - lagging[1] >= _GAP:
             yield Markup("Add {} {}.").format(what, _quoted(lagging[:1]))

@@ -42,16 +42,21 @@ def test_a_report_shows_its_scores_and_needs_no_other_file(tmp_path):
         "subject 1 75.0% of 4",
         "view 2 100.0% of 4",
         "“wave” taken for “fall” 97.5% sure Typical “wave” wave.csv",
-        "“wave” taken for “fall” 1 of 4 clips",
         "wave.csv wave (1.0%) fall (97.5%)",  # a label to check
         "fall right leg ; early fall.csv",
     ):
         assert expected in page.text
     assert "Synthetic" not in page.text
+    assert "1 of 4 clips" not in page.text  # that confusion's one clip plays among the surest mistakes
     links = [value for _, attributes in page.elements for key, value in attributes.items() if key in ("src", "href")]
     assert [link[:22] for link in links] == ["data:image/png;base64,"] * 2
     figures = {"confusion", "curves", "example", "accuracy_by_class", "accuracy_by_view", "accuracy_by_subject"}
     assert {path.stem for path in tmp_path.glob("*.png")} == figures
+
+
+def test_a_confusion_plays_an_example(tmp_path):
+    write_page(tmp_path / "report.html", metrics_of(["wave", "fall"]), review_of(["wave", "fall"])._replace(surest=[]))
+    assert "“wave” taken for “fall” 1 of 4 clips Typical “wave” wave.csv" in Page(tmp_path).text
 
 
 def test_names_stay_text_and_raise_no_warning(tmp_path, caplog):

@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 
+import jax
 import numpy as np
 import pytest
 
@@ -30,7 +31,8 @@ def test_a_trained_model_finds_waving_by_the_right_arm_and_the_surest_mistakes_c
     logits, falls = known.logits.copy(), np.flatnonzero(dataset.column("label") == "falling")
     logits[falls[:3]] = np.outer([1, 5, 3], np.array(model.classes) == "hand waving")
     scored = dataclasses.replace(known, logits=logits)
-    shown = review(model.network, known, scored, scored.score("falling")["confused"], [])
+    with jax.no_tracing():  # the program that gave `known` serves occlusion too
+        shown = review(model.network, known, scored, scored.score("falling")["confused"], [])
     assert shown.portraits["hand waving"].deciding_parts()[0] == "right arm"
     assert [portrait.clip.info.label for portrait in shown.portraits.values()] == list(model.classes)
     assert [mistake.clip.info for mistake in shown.surest] == [dataset.infos[falls[at]] for at in (1, 2, 0)]
