@@ -10,6 +10,7 @@ from PIL import ImageFont
 # The usual font comes with matplotlib, which takes half a second to import and is needed only to find others.
 _MATPLOTLIB = Path(find_spec("matplotlib").origin).parent  # type: ignore[union-attr, arg-type]
 _USUAL = _MATPLOTLIB / "mpl-data/fonts/ttf/DejaVuSans.ttf"
+_OWN_SIGNS = "●■•…"  # which our pictures use, and the usual font has
 _PLAIN = ("Regular", "Book", "Normal", "Roman")
 
 
@@ -31,7 +32,7 @@ def in_fonts(text: str, pixels: int) -> list[tuple[str, ImageFont.FreeTypeFont]]
 
 @functools.cache
 def _file_with(character: str) -> Path | None:
-    if character.isascii():
+    if character.isascii() or character in _OWN_SIGNS:
         return _USUAL if character.isprintable() else None
     return next((path for path in _installed() if ord(character) in _characters(path)), None)
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,9 +119,15 @@ def test_one_joint_in_one_frame_is_a_dot(tmp_path):
     }
 
 
-def test_a_report_is_drawn_without_matplotlib_or_jax():
-    code = (
-        "import sys; from skeljax.reporting import charts; charts.confusion_matrix([[0, 0, 1]], ['wave']).png;"
-        "print({'matplotlib', 'jax'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_a_report_is_drawn_without_matplotlib_or_jax(tmp_path):
+    code = """
+import sys
+from skeljax.reporting import write_report
+from tests.reporting.pages import CURVE, metrics_of, review_of
+classes, history = ["wave", "a long name " * 9], {"network": {"train": CURVE, "validation": CURVE}}
+review = review_of(classes)
+write_report(sys.argv[1], metrics_of(classes), history, [review.surest[0].clip], review)
+print({"matplotlib", "jax"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", code, tmp_path]
+    assert subprocess.check_output(command, text=True, cwd=Path(__file__).parents[2]).strip() == "set()"
