@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -80,10 +80,27 @@ def _convert(card: ModelCard, network: Network) -> Any:
         core = jax2onnx.to_onnx(answer, inputs, input_names=["values"], output_names=["probabilities", "familiarity"])
     except Exception as error:  # a user's module may use anything
         raise SkeljaxError(f"jax2onnx cannot convert this model: {error}") from error
+    _drop_unused_constants(core.graph)
     graph = onnx.parser.parse_graph(_FIT_SLOTS.format(**shape))
     first = onnx.helper.make_model(graph, ir_version=core.ir_version, opset_imports=core.opset_import)
     first = onnx.compose.add_prefix(first, "slots/", rename_inputs=False)
     return onnx.compose.merge_models(first, core, [("slots/fitted", "values")])
+
+
+def _drop_unused_constants(graph: Any) -> None:
+    """jax2onnx leaves some, and onnxruntime warns of each whenever the file is opened."""
+    used = set(_names_read(graph))
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in used:
+            del graph.initializer[index]
+
+
+def _names_read(graph: Any) -> Iterator[str]:
+    yield from (output.name for output in graph.output)
+    for node in graph.node:
+        yield from node.input
+        for attribute in node.attribute:
+            yield from _names_read(attribute.g)  # the body of a loop or a branch, or else empty
 
 
 def _check(content: bytes, card: ModelCard, network: Network, reference: Reference) -> None:

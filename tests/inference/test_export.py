@@ -19,10 +19,11 @@ pytest.importorskip("jax2onnx")
 _sample_raw = jax.jit(lambda values: sample_raw(values, KINECT, ReadOptions(), KINECT, Sampling(32, 2)))
 
 
-def test_onnxruntime_gives_the_runs_probabilities(run, tmp_path):
+def test_onnxruntime_gives_the_runs_probabilities(run, tmp_path, capfd):
     recognizer = skeljax.load(run)
     recognizer.export(tmp_path / "model.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
+    assert "onnxruntime" not in capfd.readouterr().err
     metadata = session.get_modelmeta().custom_metadata_map
     assert json.loads(metadata["classes"]) == list(recognizer.classes)
     assert json.loads(metadata["layout"])["name"] == "kinect_v2"

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import zipfile
 from pathlib import Path
 
 import jax
@@ -67,3 +68,11 @@ def test_a_run_trained_in_a_cameras_joints_reads_that_cameras_arrays(recordings,
     np.testing.assert_allclose(*recognizer.probabilities([pixels, skeljax.Clip(fall[:, None], kinect)]), atol=1e-3)
     with pytest.raises(SkeljaxError, match="coco cannot stand in for kinect_v2"):
         skeljax.load(run_of("multistream"), layout="coco").predict(pixels)
+
+
+def test_many_members_of_a_zip_read_its_index_once(run_of, recordings, tmp_path, monkeypatch):
+    archive, opened, original = shutil.make_archive(tmp_path / "clips", "zip", recordings), [], zipfile.ZipFile
+    recognizer, members = skeljax.load(run_of("paper")), [f"{archive}/{path.name}" for path in recordings.iterdir()]
+    monkeypatch.setattr(zipfile, "ZipFile", lambda file: opened.append(file) or original(file))
+    assert [prediction.file for prediction in recognizer.predict(members[:8])] == members[:8]
+    assert len(opened) == 1
