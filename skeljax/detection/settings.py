@@ -15,6 +15,7 @@ MEASURED_CLIPS = 4096  # enough to tell how much each class moves
 # Seconds that an action may have to last before it is announced. A classifier of trimmed clips knows an action only
 # while most of it is in the window, so it cannot be asked to hold for as long as a detector.
 CLASSIFIER_WAIT, DETECTOR_WAIT = 0.9, 1.1
+WINDOW_HOP = 2 * HOP  # a window of a second or more changes little in this time, and each look runs the network
 _FURTHER = 1.3  # than in training: two people may stay so much further apart
 _NEVER = 1e9  # the motion asked of a class with no clips, as in a fold
 
@@ -57,7 +58,9 @@ def describe_actions(training: Dataset, classes: tuple[str, ...], longest_wait: 
         apart.append(_FURTHER * float(np.quantile(distances, 0.9)))
         face_to_face.append(bool(np.mean(facing) > 0.9))
     lengths = np.unique(np.clip(np.quantile(_durations(training), [0.25, 0.75]), 0.5, 5).round(1))
-    return Detection(lengths.tolist(), least_motion, least_seconds, paired, apart=apart, face_to_face=face_to_face)
+    return Detection(
+        lengths.tolist(), least_motion, least_seconds, paired, apart=apart, face_to_face=face_to_face, hop=WINDOW_HOP
+    )
 
 
 def _durations(dataset: Dataset) -> Float[np.ndarray, " clips"]:
