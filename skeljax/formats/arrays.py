@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from skeljax.errors import SkeljaxError, Skipped, naming, readable
+from skeljax.extras import require_modules
 from skeljax.formats.contents import from_arrays, from_key
 from skeljax.formats.corpora import KINETICS_IMAGE, ntu_info
 from skeljax.formats.files import File, Files
-from skeljax.formats.handle import Handle, Parsed, require_modules
+from skeljax.formats.handle import Handle, Parsed
 from skeljax.formats.hdf5 import open_hdf5
 from skeljax.formats.labels import split_named, texts
 from skeljax.formats.matlab import is_hdf5, load_matlab
@@ -53,7 +54,7 @@ def parse_hdf5(handle: Handle) -> Parsed:
 def parse_mat(handle: Handle) -> Parsed:
     """One clip or a data set, in any of MATLAB's versions."""
     if is_hdf5(handle.files.read(handle.file, 128)):
-        require_modules(["h5py"], "formats", "MATLAB 7.3")
+        require_modules("h5py", extra="formats", purpose="reading MATLAB 7.3 files")
         return parse_hdf5(handle)
     check_size(handle.file.size)
     return from_arrays({name: Stored.of(array) for name, array in load_matlab(handle.read()).items()}, handle)

@@ -1,11 +1,10 @@
 """What a parser is handed, and what it gives back."""
 
-import importlib.util
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from skeljax.errors import SkeljaxError, Skipped
+from skeljax.errors import Skipped
 from skeljax.formats.files import File, Files
 from skeljax.formats.options import ReadOptions
 from skeljax.skeleton import Layout
@@ -42,9 +41,3 @@ class Handle:
 # One recording is the whole file. An iterator is a data set, and each of its clips has a name in its `info`.
 Parsed = Recording | Iterator[Recording | Skipped]
 Parser = Callable[[Handle], Parsed]
-
-
-def require_modules(modules: Sequence[str], extra: str, kind: str) -> None:
-    """Says which extra to install, if one of the modules that read a `kind` of file is absent."""
-    if not all(map(importlib.util.find_spec, modules)):
-        raise SkeljaxError(f"{kind} files need an extra: pip install 'skeljax[{extra}]'")

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from skeljax.errors import SkeljaxError, Skipped, readable
+from skeljax.extras import require_modules
 from skeljax.formats.arrays import parse_hdf5, parse_mat, parse_npy, parse_npz
 from skeljax.formats.bvh import parse_bvh
 from skeljax.formats.corpora import ntu_info
 from skeljax.formats.documents import parse_json, parse_json_lines
 from skeljax.formats.files import File, Files
 from skeljax.formats.frame_files import is_array_frame, is_openpose_frame, parse_array_frames, parse_openpose_frames
-from skeljax.formats.handle import Handle, Parsed, Parser, require_modules
+from skeljax.formats.handle import Handle, Parsed, Parser
 from skeljax.formats.markers import parse_c3d
 from skeljax.formats.ntu import parse_skeleton
 from skeljax.formats.options import ReadOptions
@@ -33,8 +34,7 @@ class Format(NamedTuple):
         suffixes: What its names end in, in lower case.
         parse: Makes a recording, or those of a data set, from one file.
         max_bytes: The largest file that is read.
-        needs: The modules that `parse` imports from an optional extra.
-        extra: The name of that extra.
+        needs: The modules that `parse` imports from the extra `formats`.
         states_layout: Whether every such file does, so that no option changes how its joints are read.
         data_sets: Whether one file may hold a whole data set.
         is_frame: For a format with a numbered file for each frame: whether a file that begins with these bytes is one.
@@ -44,7 +44,6 @@ class Format(NamedTuple):
     parse: Parser
     max_bytes: int = MAX_BYTES
     needs: tuple[str, ...] = ()
-    extra: str = "formats"
     states_layout: bool = False
     data_sets: bool = False
     is_frame: Callable[[bytes], bool] | None = None
@@ -133,7 +132,7 @@ class Reader:
     def _parse(self, file: File, files: Files) -> Parsed:
         if (kind := (_FRAMES_BY_SUFFIX if file.frames else _BY_SUFFIX).get(file.suffix)) is None:
             raise SkeljaxError(f"not a file of recordings; their names end in {', '.join(SUFFIXES)}")
-        require_modules(kind.needs, kind.extra, file.suffix)
+        require_modules(*kind.needs, extra="formats", purpose=f"reading {file.suffix} files")
         check_size(file.size, kind.max_bytes)
         if not file.size:
             raise SkeljaxError("the file is empty")

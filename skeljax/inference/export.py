@@ -9,7 +9,10 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import jax2onnx
 import numpy as np
+import onnx
+import onnxruntime
 from jaxtyping import Array, Float
 
 from skeljax.data.packing import ClipArrays
@@ -20,13 +23,6 @@ from skeljax.models.familiarity import familiarity
 from skeljax.models.forward import as_function
 from skeljax.models.network import Network
 from skeljax.runs.card import ModelCard
-
-try:
-    import jax2onnx
-    import onnx
-    import onnxruntime
-except ImportError:
-    raise SkeljaxError('export needs the onnx extra; in the checkout, run: pip install ".[onnx]"') from None
 
 TOLERANCE = 1e-4
 

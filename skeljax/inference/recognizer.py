@@ -17,6 +17,7 @@ from skeljax.detection.stream import Stream, replay
 from skeljax.detection.watcher import WindowWatcher
 from skeljax.detection.watching import Thresholds, Watcher
 from skeljax.errors import SkeljaxError
+from skeljax.extras import require_modules
 from skeljax.inference.inputs import Clips, Inputs, Item
 from skeljax.metrics.calibration import softmax
 from skeljax.metrics.retrieval import unit_rows
@@ -169,6 +170,7 @@ class Recognizer:
 
     def export(self, path: str | Path) -> None:
         """Writes one ONNX file from raw joints to probabilities and familiarity. It needs the `onnx` extra."""
+        require_modules("jax2onnx", "onnx", "onnxruntime", extra="onnx", purpose="export")
         from skeljax.inference.export import export_onnx  # its libraries are optional, and slow to import
 
         card = dataclasses.replace(self.card, layout=self.inputs.layout, reading=self.inputs.options)

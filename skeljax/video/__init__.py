@@ -1,8 +1,6 @@
 """From pictures to skeletons and back: decoding, pose estimation, cameras and annotated videos."""
 
-from importlib.util import find_spec
-
-from skeljax.errors import SkeljaxError
+from skeljax.extras import require_modules
 
 LAYOUT = "mediapipe_image"
 REVISION = 2  # of the estimator: raise it with any change to the poses, so that cached ones are made again
@@ -10,5 +8,4 @@ REVISION = 2  # of the estimator: raise it with any change to the poses, so that
 
 def require_extra() -> None:
     """Says what to install if the libraries that this package's modules import are missing."""
-    if not (find_spec("av") and find_spec("ai_edge_litert")):
-        raise SkeljaxError('videos need the extra `video`: pip install "skeljax[video]"')
+    require_modules("av", "ai_edge_litert", extra="video", purpose="working with videos")

@@ -110,7 +110,7 @@ def test_matlabs_function_workspace_is_no_candidate():
 @pytest.mark.parametrize(("name", "module"), [("a.h5", "h5py"), ("v73.mat", "h5py"), ("a.c3d", "c3d")])
 def test_without_its_extra_a_file_says_what_to_install(monkeypatch, name, module):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(SkeljaxError, match=r"pip install 'skeljax\[formats\]'$"):
+    with pytest.raises(SkeljaxError, match=r'pip install "skeljax\[formats\]"$'):
         parse(name, FILES[name])
 
 

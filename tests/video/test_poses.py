@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import skeljax
-from skeljax import video
 from skeljax.cli.main import run as command
 from skeljax.video import caching
 from skeljax.video.poses import write_poses
@@ -134,7 +133,7 @@ def test_poses_replaces_nothing_of_the_users(walk, tmp_path):
 
 
 def test_without_the_extra_one_line_says_what_to_install(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(video, "find_spec", lambda name: None)
+    monkeypatch.setattr("skeljax.extras.find_spec", lambda name: None)
     for name in ("a.mp4", "b.mp4"):
         (tmp_path / name).write_bytes(b"any")
     assert command(["inspect", str(tmp_path)]) == 1
