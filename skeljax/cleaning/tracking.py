@@ -190,15 +190,13 @@ class Tracker:
 def is_plainly_one_person(
     joints: Float[np.ndarray, "frames slots joints 3"], ids: Shaped[np.ndarray, "frames slots"] | None
 ) -> bool:
-    """A quick test that suffices for the tracker to find one whole person in all of some evenly spaced frames.
-
-    No box's centre moves further along an axis than a joint does, and no body is smaller than its widest side.
-    """
+    """A quick test that suffices for the tracker to find one whole person in all of some evenly spaced frames."""
     if joints.shape[1] != 1 or len(joints) < 2 or (ids is not None and (ids != ids[0]).any()):
         return False
     by_joint = np.ascontiguousarray(joints[:, 0].transpose(1, 2, 0))
-    step = np.abs(joints[1:] - joints[:-1]).max()  # NaN if a joint is not seen
-    return bool(3**0.5 * step <= JUMP * (by_joint.max(0) - by_joint.min(0)).max(0).min())
+    low, high = by_joint.min(0), by_joint.max(0)  # of each frame's box, and NaN if a joint is not seen
+    steps = np.diff(low + high) / 2
+    return bool(np.square(steps).sum(0).max() <= JUMP**2 * np.square(high - low).sum(0).min())
 
 
 def _unmistakable(before: _Frames, now: _Frames) -> Bool[np.ndarray, "frames slots"]:
