@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ def main() -> None:
     # Importing and tracing make many objects that stay. Looking through them, now or at exit, slows a short command.
     gc.set_threshold(200_000)
     memo.enable()
+    os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")  # naming source lines is a third of lowering's time
     outputs.guard()
     _show_notices()
     signal.signal(signal.SIGTERM, _terminate)
