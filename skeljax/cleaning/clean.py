@@ -9,7 +9,7 @@ from jaxtyping import Bool, Float, Int
 from skeljax.cleaning.casting import cast
 from skeljax.cleaning.measures import pose_distance
 from skeljax.cleaning.mending import carry, interpolate, longest_step, mend, sure_joints
-from skeljax.cleaning.pacing import frame_places
+from skeljax.cleaning.pacing import grid_places
 from skeljax.cleaning.phantoms import real_people
 from skeljax.cleaning.tracking import NOBODY, Tracker, is_plainly_one_person
 from skeljax.errors import SkeljaxError
@@ -96,7 +96,7 @@ def clean(recording: Recording) -> Clip:
 def follow_and_mend(recording: Recording) -> Scene:
     """The scene that a recording shows. One with no person in it is refused."""
     joints, confidence = sure_joints(recording)
-    places, fps = frame_places(recording)
+    places, fps = grid_places(recording)
     if recording.times is None and is_plainly_one_person(joints, recording.ids):  # most files, which need nothing
         everywhere = np.ones(joints.shape[:2], bool)
         return Scene(recording, joints, confidence, everywhere, fps, places, np.zeros(joints.shape[:2], int))

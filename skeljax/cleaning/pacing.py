@@ -10,7 +10,7 @@ from skeljax.skeleton.recording import Recording
 JITTER = 0.35  # of a frame: times whose errors from an even grid span less than this are taken to lie on it
 
 
-def frame_places(recording: Recording) -> tuple[Float[np.ndarray, " frames"], float]:
+def grid_places(recording: Recording) -> tuple[Float[np.ndarray, " frames"], float]:
     """Where each frame lies on an even grid at the recording's usual rate, counted from the first; and that rate."""
     times = recording.times
     if times is None or times[0] == times[-1]:

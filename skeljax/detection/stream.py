@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from skeljax.cleaning.mending import sure_joints
-from skeljax.cleaning.pacing import frame_places
+from skeljax.cleaning.pacing import grid_places
 from skeljax.cleaning.tracking import NOBODY, Tracker
 from skeljax.detection.clock import Clock
 from skeljax.detection.events import Event, Moment
@@ -204,7 +204,7 @@ class Stream:
 def replay(stream: Stream, recording: Recording | Clip) -> list[Event]:
     """The events that a new stream closes when it is given all of a recording's frames, by their start."""
     recording = _as_seen(recording) if isinstance(recording, Clip) else recording
-    times, fps = frame_places(recording)
+    times, fps = grid_places(recording)
     stream.expect(recording.layout, fps)
     events = stream.push_recording(dataclasses.replace(recording, times=times / fps)) + stream.close()
     return sorted((event for event in events if event.end is not None), key=lambda event: event.start)

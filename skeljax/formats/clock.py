@@ -161,10 +161,15 @@ def _parse(text: str) -> float:
 
 
 def _match(name: str) -> re.Match[str] | None:
-    return _TIME_NAME.fullmatch(_squashed(name))
+    return _TIME_NAME.fullmatch(bare_name(name))
 
 
-def _squashed(name: str) -> str:
+def bare_name(name: str) -> str:
+    """A column's or a key's name in lower case, with only its letters and digits.
+
+    >>> bare_name("Time (ms)")
+    'timems'
+    """
     return re.sub(r"[\W_]", "", name[:100]).lower()
 
 

@@ -11,7 +11,7 @@ from jaxtyping import Float, Shaped
 from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.clock import to_seconds
 from skeljax.formats.corpora import KINETICS_IMAGE
-from skeljax.formats.frames import body_ids, frame_places, into_frames
+from skeljax.formats.frames import body_ids, into_frames, numbered_places
 from skeljax.formats.handle import Handle
 from skeljax.formats.keypoints import HAND_JOINTS, flat_layout, lifted_layout, with_hands
 from skeljax.formats.named import from_named_joints
@@ -71,7 +71,7 @@ class _Places:
     def of(
         cls, groups: list[list[Entry]], numbers: Sequence[int] | None, first: int, options: ReadOptions
     ) -> "_Places":
-        places, stride = frame_places(range(len(groups)) if numbers is None else numbers, first)
+        places, stride = numbered_places(range(len(groups)) if numbers is None else numbers, first)
         counts = np.bincount(places, list(map(len, groups))).astype(int)
         return cls(counts.tolist(), (options.fps or DEFAULT_FPS) / stride)
 

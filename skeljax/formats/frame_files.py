@@ -12,7 +12,7 @@ from skeljax.formats.axes import arrange
 from skeljax.formats.documents import estimators_file, load_json
 from skeljax.formats.estimators import from_openpose
 from skeljax.formats.files import File
-from skeljax.formats.frames import frame_places
+from skeljax.formats.frames import numbered_places
 from skeljax.formats.handle import Handle
 from skeljax.formats.stored import read_npy_header
 from skeljax.limits import check_shape, check_size
@@ -87,7 +87,7 @@ def parse_array_frames(handle: Handle) -> Recording:
             if len(shape) != 1 or dtype.kind not in "fiu" or (rows and shape != rows[0].shape):
                 raise SkeljaxError(f"its shape, {shape}, is not that of the clip's other frames")
             rows.append(np.frombuffer(data, dtype, shape[0], stream.tell()))
-    (places, stride), width, layout = frame_places(numbers, 0), len(rows[0]), handle.layout
+    (places, stride), width, layout = numbered_places(numbers, 0), len(rows[0]), handle.layout
     check_shape(places[-1] + 1, 1, width // 4)
     table = np.zeros((places[-1] + 1, width), np.float32)
     for place, row in zip(places, rows, strict=True):

@@ -94,13 +94,13 @@ def into_frames(
     return frames
 
 
-def frame_places(numbers: Sequence[int], first: int) -> tuple[list[int], int]:
+def numbered_places(numbers: Sequence[int], first: int) -> tuple[list[int], int]:
     """Where frames with these rising numbers lie in a recording, and how many of the video's frames each stands for.
 
     A number that is left out is a frame with no one, and a tool counts from `first`. Numbers that are too far apart
     for that, such as times, only give the order.
 
-    >>> frame_places([2, 3, 5], first=1), frame_places([0, 5, 10, 20], first=0)
+    >>> numbered_places([2, 3, 5], first=1), numbered_places([0, 5, 10, 20], first=0)
     (([1, 2, 4], 1), ([0, 1, 2, 4], 5))
     """
     steps = np.diff(np.array(numbers, np.int64))

@@ -10,7 +10,7 @@ from jaxtyping import Float, Shaped
 from tqdm import tqdm
 
 from skeljax.cleaning.mending import sure_joints
-from skeljax.cleaning.pacing import frame_places
+from skeljax.cleaning.pacing import grid_places
 from skeljax.cleaning.tracking import Tracker
 from skeljax.detection.events import Event
 from skeljax.files import check_replaceable
@@ -44,7 +44,7 @@ def annotate(recording: Recording, out: str | Path, captions: Captioner, *, plai
     from skeljax.video.decoding import open_video
     from skeljax.video.drawing import writing_film
 
-    (places, fps), joints = frame_places(recording), sure_joints(recording)[0]
+    (places, fps), joints = grid_places(recording), sure_joints(recording)[0]
     people = people_in(recording)
     points = -joints[..., :2]  # a clip's x runs to the camera's left, and its y up
     with Files() as files:
@@ -78,7 +78,7 @@ def captions_of(events: Iterable[Event]) -> dict[Hashable, str]:
 
 def people_in(recording: Recording) -> Shaped[np.ndarray, "frames slots"]:
     """Who is in each slot, under the name that detection gives them: the id that they came with, or their number."""
-    places, fps = frame_places(recording)
+    places, fps = grid_places(recording)
     numbers = Tracker(recording.layout, fps).follow(places / fps, sure_joints(recording)[0], recording.ids)
     if recording.ids is None:
         return numbers

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skeljax.errors import SkeljaxError
-from skeljax.formats.clock import is_time_name, named_unit
+from skeljax.formats.clock import bare_name, is_time_name, named_unit
 from skeljax.formats.options import ReadOptions
 from skeljax.skeleton.naming import joint_key, name_words
 
@@ -106,7 +106,7 @@ def find_roles(names: tuple[str, ...], options: ReadOptions) -> dict[str, int]:
 
 @functools.lru_cache(maxsize=64)
 def _roles_by_name(names: tuple[str, ...]) -> dict[str, int]:
-    squashed = [(column, _squashed(name)) for column, name in enumerate(names) if name]
+    squashed = [(column, bare_name(name)) for column, name in enumerate(names) if name]
     times = [column for column, _ in squashed if is_time_name(names[column])]
     roles = {"time": min(times, key=lambda column: not named_unit(names[column]))} if times else {}
     for role, patterns in _ROLES.items():
@@ -119,10 +119,10 @@ def _roles_by_name(names: tuple[str, ...]) -> dict[str, int]:
 def _stated_column(names: tuple[str, ...], role: str, stated: str) -> int:
     if stated.isdecimal() and int(stated[:9]) < len(names):
         return int(stated)
-    squashed = [_squashed(name) for name in names]
-    if not _squashed(stated) or _squashed(stated) not in squashed:
+    squashed = [bare_name(name) for name in names]
+    if not bare_name(stated) or bare_name(stated) not in squashed:
         raise SkeljaxError(f"the table has no column {stated!r}; check --{role}_column")
-    return squashed.index(_squashed(stated))
+    return squashed.index(bare_name(stated))
 
 
 def _split_name(name: str) -> tuple[str, str, str]:
@@ -149,7 +149,3 @@ def _split_name(name: str) -> tuple[str, str, str]:
     else:
         return "", "", ""
     return (slot[1] or slot[2] or slot[3]) if slot else "", joint, channels[0]
-
-
-def _squashed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()

@@ -14,7 +14,7 @@ from jaxtyping import Float
 from skeljax.errors import SkeljaxError, naming
 from skeljax.formats.flat import size_notes, unit_confidence, with_dimensions
 from skeljax.formats.frame_files import frame_contents
-from skeljax.formats.frames import body_ids, frame_places, into_frames
+from skeljax.formats.frames import body_ids, into_frames, numbered_places
 from skeljax.formats.handle import Handle
 from skeljax.formats.tables.cells import to_number
 from skeljax.formats.tables.columns import find_coordinates
@@ -67,7 +67,7 @@ def yolo_header(head: bytes) -> Header | None:
 def parse_yolo_frames(handle: Handle) -> Recording:
     """One clip from the files `VIDEO_1.txt`, `VIDEO_2.txt` and so on. An image in which no one was found has none."""
     numbers, contents = frame_contents(handle) if handle.file.frames else ([1], [(handle.file, handle.read())])
-    places, stride = frame_places(numbers, first=1)
+    places, stride = numbered_places(numbers, first=1)
     counts, rows, form = [0] * (places[-1] + 1), [], None
     for place, (file, data) in zip(places, contents, strict=True):
         with naming(file.name):
