@@ -29,6 +29,8 @@ BEFORE = flags.DEFINE_string("before", None, "A checkout of another version, to 
 PEOPLE = flags.DEFINE_integer("people", 20, "Each does ten actions, so 20 give 200 clips.", lower_bound=4)
 MINUTES = flags.DEFINE_float("minutes", 60, "The length of the recording.", lower_bound=0.1)
 ROUNDS = flags.DEFINE_integer("rounds", 3, "The import and `predict` are given the median of so many.", lower_bound=1)
+TRAIN_ONLY = flags.DEFINE_bool("train_only", False, "Stop after the first `train`.")
+IMPORT = "import jax, flax.nnx"
 
 
 def write_inputs(root: Path) -> None:
@@ -75,13 +77,12 @@ class Checkout:
 def measure(checkouts: list[Checkout]) -> tuple[float, dict[str, list[float]]]:
     """The seconds of the import, and those of each piece of work for each checkout."""
     times = {"A first `train`, one epoch, nothing cached": [each.train("first") for each in checkouts]}
+    if TRAIN_ONLY.value:
+        return checkouts[0].python("-c", IMPORT), times
     times["`train` on other data, with more clips"] = [checkouts[0].train("more")]
     with ThreadPoolExecutor() as pool:  # this is not timed, so they may share the cores
         list(pool.map(Checkout.warm_up, checkouts))
-    turns = [
-        [checkouts[0].python("-c", "import jax, flax.nnx"), *(each.predict() for each in checkouts)]
-        for _ in range(ROUNDS.value)
-    ]
+    turns = [[checkouts[0].python("-c", IMPORT), *(each.predict() for each in checkouts)] for _ in range(ROUNDS.value)]
     unit, *times["`predict` on one file, warm"] = np.median(turns, 0)
     times[f"`detect` on {MINUTES.value:g} minutes, warm"] = [each.detect("long") for each in checkouts]
     return unit, times
@@ -92,7 +93,7 @@ def main(_: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder))
         unit, times = measure([Checkout(path.resolve(), Path(folder, name)) for name, path in paths.items()])
-    print(f"{processor()}\n{10 * PEOPLE.value} clips. `import jax, flax.nnx` takes {unit:.2f} s.\n")
+    print(f"{processor()}\n{10 * PEOPLE.value} clips. `{IMPORT}` takes {unit:.2f} s.\n")
     rows = ([work, *(f"{time / unit:.2f}x ({time:.1f} s)" for time in each)] for work, each in times.items())
     print_table(["Work", *paths], ((*row, "")[: 1 + len(paths)] for row in rows))
 

@@ -28,7 +28,9 @@ ONLY = flags.DEFINE_list("only", [], "Time only the rows whose names hold one of
 SMALL = flags.DEFINE_float("small", 0.2, "The small size, as a multiple of the usual one.", lower_bound=0.2)
 LARGE = flags.DEFINE_float("large", 10, "The large size, likewise.", lower_bound=0.2)
 _NEEDS = {"run": "train", "seeds": "train --seeds=2", "detector": "train a detector", "store": "prepare"}
-_SLOW = ("train --seeds=2", "train a detector", "export")  # to keep the survey short, these commands are run once
+# To keep the survey short, only the commands that are the first to compile something are run again.
+_AGAIN = ("train", "predict, one file", "detect")
+_COMMAND_ONLY = ("train --seeds=2", "train a detector")
 
 
 def is_wanted(name: str) -> bool:
@@ -67,8 +69,8 @@ def time_call(job: Job) -> float:
 
 def small_cells(name: str, job: Job) -> list[str]:
     first, peak = time_command(job, job.keeps or new_path())
-    again = "" if name in _SLOW or name == "poses" else f"{time_command(job, new_path())[0]:.1f}"
-    return [f"{first:.1f}", again, f"{peak:.0f}", f"{time_call(job):.2f}"]
+    again = f"{time_command(job, new_path())[0]:.1f}" if name in _AGAIN else ""
+    return [f"{first:.1f}", again, f"{peak:.0f}", "" if name in _COMMAND_ONLY else f"{time_call(job):.2f}"]
 
 
 def large_cells(job: Job) -> list[str]:

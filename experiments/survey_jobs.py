@@ -41,7 +41,7 @@ class Size(NamedTuple):
         return Size(*(round(factor * amount) for amount in self))
 
 
-USUAL = Size(clips=300, recording=5400, live=600, video=60, file=300)
+USUAL = Size(clips=250, recording=5400, live=400, video=40, file=300)
 
 
 class Job(NamedTuple):

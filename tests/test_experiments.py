@@ -52,7 +52,7 @@ SMALLEST = {
     "counting.py": Smallest("--data={data}", r"MSRC-12, all \| \d"),
     "detection.py": Smallest(f"{ONE_RUN} --sets=utkinect --noclassifier", r"utkinect \| \d"),
     "doubts.py": Smallest(f"{ONE_RUN} --sets=utd-mhad --folds=2", r"utd-mhad \| 0 \| \d+ of"),
-    "first_result.py": Smallest("--people=4 --minutes=0.1 --rounds=1", r"detect.* \| \d"),
+    "first_result.py": Smallest("--people=4 --minutes=0.1 --train_only", r"train.* \| \d"),
     "reproduce_paper.py": Smallest(
         "--data={ntu} --out={out}/paper --epochs=1 --batch_size=12", r"CNN_RNN_2 test accuracy( +[\d.]+%){3}"
     ),
