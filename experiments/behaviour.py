@@ -143,7 +143,7 @@ def cameras() -> None:
 
 def schedule() -> None:
     """On people held out of SHREC's training side."""
-    lengths = 5, 10, 20, 40, 80
+    lengths = 5, 10, 20, 40, 80, 160
 
     def column(name: str) -> list[str]:
         training, held = _new_people(public_split(name).train)

@@ -28,12 +28,12 @@ from skeljax.runs.config import TrainOptions
 from skeljax.training.recipes import make_recipe
 from skeljax.training.trainer import feed_for
 from stepping import stepper
-from timing import KEEP_MEMORY, duration, interleaved, processor, run_module
+from timing import KEEP_MEMORY, duration, interleaved, keep_memory, processor, run_module
 
 DATA = flags.DEFINE_string("data", None, "The zip, with manifest.csv and layout.json.", required=True)
 PARTS = flags.DEFINE_list("parts", ["rates", "race"], "The tables to make.")
 ROUNDS = flags.DEFINE_integer("rounds", 7, "How many turns each rival takes in the table of rates.", lower_bound=1)
-EPOCHS = flags.DEFINE_list("epochs", ["3", "10", "30"], "The shortened schedules of the race.")
+EPOCHS = flags.DEFINE_list("epochs", ["5", "10", "20"], "The shortened schedules of the race.")
 PUBLISHED_EPOCHS = flags.DEFINE_integer("published_epochs", 420, "Of DD-Net's own recipe.")
 CHART = flags.DEFINE_string("chart", None, "A picture of the race to write.")
 
@@ -160,6 +160,7 @@ def race(folder: Path) -> None:
 
 
 def main(_: Sequence[str]) -> None:
+    keep_memory()
     logging.set_verbosity(logging.WARNING)
     skeljax.tune()
     print(f"{processor()}; PyTorch {torch.__version__}\n")
