@@ -64,7 +64,7 @@ def _weaknesses(scores: Scores) -> Iterator[str]:
 def _advice(metrics: Mapping[str, Any], side: str, doubts: int) -> Iterator[str]:
     scores, counts, trained = metrics[side], metrics["train_counts"], metrics["train"]["accuracy"]
     if trained < _LEARNT:
-        yield f"The model gets only {trained:.0%} of its own training clips right, so train for more --epochs first."
+        yield f"The model gets only {trained:.0%} of its own training clips right, so train for more epochs first."
         return
     if side != "test":
         yield "Record a few new people and test on them with skeljax evaluate, to learn how good the model really is."

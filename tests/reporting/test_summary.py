@@ -36,7 +36,7 @@ def test_the_sentences_give_the_run_s_own_figures():
 
 
 def test_the_advice_follows_what_the_run_lacks():
-    assert "more --epochs" in said(metrics_of(CLASSES, train=scores_with(range(12))))
+    assert "more epochs" in said(metrics_of(CLASSES, train=scores_with(range(12))))
     assert "Record" not in said(metrics_of(CLASSES, train=scores_with(range(12))))
     assert "Record a few new people" in said(metrics_of(CLASSES, test=NOTHING), "train")
     flawless = said(metrics_of(CLASSES, test=scores_with([])))
