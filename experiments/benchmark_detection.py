@@ -25,7 +25,6 @@ from skeljax.data.synthetic import long_recording
 
 BEFORE = flags.DEFINE_string("before", None, "A checkout of another version, to time on the same work.")
 MINUTES = flags.DEFINE_integer("minutes", 10, "The length of the recording.")
-EPOCHS = flags.DEFINE_integer("epochs", 100, "Of the training, which decides only how many events are found.")
 OUT = flags.DEFINE_string("out", None, "Keeps the runs here, so that they are trained once.")
 RUN = flags.DEFINE_string("run", None, "Times the importable version with this run, which is trained if need be.")
 ACTIONS = [23, 24, 27, 43]
@@ -39,7 +38,7 @@ def train(run: Path) -> None:
             np.save(f"{folder}/{subject}.npy", joints)
             rows += [f"{subject}.npy,{label},{subject},{start},{end}" for start, end, label in segments]
         Path(folder, "manifest.csv").write_text("\n".join(rows))
-        skeljax.train(folder, run, layout="kinect_v2", epochs=EPOCHS.value, validation=0)
+        skeljax.train(folder, run, layout="kinect_v2", epochs=100, validation=0)
 
 
 def measure(run: Path) -> dict[str, float]:
@@ -70,7 +69,6 @@ def main(_: Sequence[str]) -> None:
         for name, checkout in {"now": Path(__file__).parents[1], "before": BEFORE.value}.items():
             if checkout:
                 given = [f"--run={Path(OUT.value or scratch, name)}", f"--minutes={MINUTES.value}"]
-                given += [f"--epochs={EPOCHS.value}"]
                 environment = os.environ | {"PYTHONPATH": str(checkout)}
                 found = json.loads(subprocess.check_output([sys.executable, __file__, *given], env=environment))
                 rows.append(

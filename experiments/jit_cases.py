@@ -10,6 +10,7 @@ from flax import nnx
 from jaxtyping import PyTree
 
 from skeljax import devices
+from skeljax.compiling import Tuning, options
 from skeljax.data.packing import ClipArrays
 from skeljax.models.architecture import Architecture
 from skeljax.preprocess import normalize_clip, paper_features
@@ -26,6 +27,7 @@ class Case(NamedTuple):
     weights: PyTree
     frames: int
     layout: Layout
+    tuning: Tuning = Tuning.USUAL  # the compiler's settings, which for a network are those that skeljax gives it
 
     def clips(self, count: int) -> ClipArrays:
         """Random clips of one body. Their values have no effect on the time."""
@@ -63,7 +65,7 @@ def network_case(architecture: Architecture, module: Any = None, *, gradient: bo
         return merged(merged.preprocess_batch(clips)).logits
 
     function = jax.grad(lambda weights, clips: logits(weights, clips).sum()) if gradient else logits
-    return Case(function, leaves, network.frames, architecture.layout)
+    return Case(function, leaves, network.frames, architecture.layout, network.tuning)
 
 
 def eager(case: Case, clips: ClipArrays) -> Work:
@@ -73,7 +75,8 @@ def eager(case: Case, clips: ClipArrays) -> Work:
 
 def jitted(case: Case, clips: ClipArrays) -> Work:
     """One compiled call."""
-    return functools.partial(jax.jit(case.function), *jax.device_put((case.weights, clips)))
+    function = jax.jit(case.function, compiler_options=options(case.tuning))
+    return functools.partial(function, *jax.device_put((case.weights, clips)))
 
 
 def sharded(case: Case, clips: ClipArrays) -> Work:
@@ -83,7 +86,7 @@ def sharded(case: Case, clips: ClipArrays) -> Work:
     rows, by_rows = np.arange(devices.round_up(count, mesh)) % count, jax.P(devices.AXIS)
     shares = devices.distribute(lambda chosen: ClipArrays(*(values[chosen] for values in clips)), rows, mesh)
     mapped = jax.shard_map(case.function, mesh=mesh, in_specs=(jax.P(), by_rows), out_specs=by_rows, check_vma=False)
-    function = jax.jit(mapped, compiler_options=devices.compiler_options(mesh))
+    function = jax.jit(mapped, compiler_options=devices.compiler_options(mesh, case.tuning))
     return functools.partial(function, devices.replicate(case.weights, mesh), shares)
 
 

@@ -42,7 +42,7 @@ SMALLEST = {
         "--data={data}/shrec17.zip --rounds=1 --epochs=1 --published_epochs=1 --parts=rates", "DD-Net", "torch"
     ),
     "benchmark_default.py": Smallest("--clips=100 --rounds=1", "clips/s"),
-    "benchmark_detection.py": Smallest("--minutes=1 --epochs=1", r"now \| [\d,]+ \|"),
+    "benchmark_detection.py": Smallest("--minutes=1 --out={out}/detection", r"now \| [\d,]+ \|"),
     "benchmark_jit.py": Smallest("--ways=jit --seconds=0", r"(?s)(\| jit \| 1 \| \d.*){4}"),
     "benchmark_poses.py": Smallest("--data={data}/ur-fall.zip --peer={python} --rounds=1", "videos", "mediapipe"),
     "benchmark_prepare.py": Smallest("--clips=20", r"prepare from a zip +\d"),
@@ -101,9 +101,10 @@ def small_data(real_data, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def out(tmp_path_factory):
-    """It starts with what one script would have written for another."""
+def out(tmp_path_factory, run_of):
+    """It starts with what some scripts read: a finished run, timings and features."""
     folder, rng = tmp_path_factory.mktemp("out"), np.random.default_rng(0)
+    shutil.copytree(run_of("multistream"), folder / "detection" / "now")
     speeds = {"processor": "Any", "seconds": {"A step": {"skeljax": 1, "PyTorch": 2}}}
     (folder / "speeds.json").write_text(json.dumps(speeds))
     features = rng.standard_normal((4, 10, 147), np.float32)
