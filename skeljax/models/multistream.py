@@ -33,6 +33,7 @@ from skeljax.preprocess.streams import STREAMS, stream_width, travel
 from skeljax.skeleton import Layout
 
 DROPOUT = 0.3
+SUMMARY_SHARE = 0.5  # of another stream's weight, since it cannot see the order of events
 
 
 class Features(NamedTuple):
@@ -121,12 +122,17 @@ class MultiStream(Network):
     @keeps_batch_sharding
     def __call__(self, inputs: Features, key: PRNGKeyArray | None = None) -> Output:
         """The logits and the embedding of a batch of what `preprocess` gives. A key switches dropout on."""
-        embedding = self.embed_streams(inputs, key).mean(0)
+        embedding = self.fuse(self.embed_streams(inputs, key))
         return Output(self.weigh(self.head(embedding), inputs.evidence), embedding)
 
     def signs(self, clips: ClipArrays, output: Output) -> Float[Array, "batch 2"]:
         """The lead is the streams' own, since cues choose between classes whether or not any of them fits."""
         return jnp.stack([lead(self.head(output.embedding)), jax.vmap(movement)(clips)], 1)
+
+    def fuse(self, values: Float[Array, "streams batch width"]) -> Float[Array, "batch width"]:
+        """The weighted mean of the streams' embeddings or logits."""
+        weights = np.array([SUMMARY_SHARE if name == "summary" else 1 for name in self.streams], np.float32)
+        return jnp.sum(values * (weights / weights.sum())[:, None, None], 0)
 
     def weigh(self, logits: Float[Array, "*batch classes"], evidence: Any) -> Float[Array, "*batch classes"]:
         """The head's logits with the evidence of the cues, if there are any."""
@@ -135,7 +141,7 @@ class MultiStream(Network):
     def embed_streams(
         self, inputs: Features, key: PRNGKeyArray | None = None, shares: Float[Array, " batch"] | None = None
     ) -> Float[Array, "streams batch 128"]:
-        """Each stream's own embedding. Their mean is the network's.
+        """Each stream's own embedding. `fuse` makes them the network's.
 
         With `shares`, each clip is mixed with so much of the clip that is as far from the batch's other end.
         """

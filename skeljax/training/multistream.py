@@ -29,14 +29,17 @@ class Plan:
     learning_rate: float
     depth: int
     width: int
+    strided: bool
 
 
 # By training clips: the clips seen in all, batch size, learning rate, depth and width.
 _SIZES = {
-    20: (10_000, 32, 1e-2, 2, 64),
+    20: (15_000, 32, 1e-2, 2, 64),
+    500: (70_000, 64, 1e-2, 2, 64),
     2000: (120_000, 64, 1.2e-2, 2, 64),
     40_000: (4_000_000, 128, 4e-3, 3, 96),
 }
+STRIDED_FROM = 1500  # training clips. Strides halve the blocks' work, but cost up to a point on small data
 
 
 def plan(clips: int) -> Plan:
@@ -49,6 +52,7 @@ def plan(clips: int) -> Plan:
         learning_rate=round(rate, 4),
         depth=round(depth),
         width=16 * round(width / 16),
+        strided=clips >= STRIDED_FROM,
     )
 
 
@@ -79,5 +83,5 @@ def objective(model: MultiStream, batch: Batch, key: PRNGKeyArray) -> tuple[Scal
 
     own = (*map(jnp.asarray, (batch.labels, batch.weights, batch.rivals)), mirrored, inputs.evidence)
     losses = jax.vmap(mix, (1, 1, 0), 1)(loss(*own), loss(*jax.tree.map(lambda rows: rows[::-1], own)), share)
-    guesses = model.weigh(logits.mean(0), inputs.evidence).argmax(-1)
+    guesses = model.weigh(model.fuse(logits), inputs.evidence).argmax(-1)
     return losses.mean(0).sum(), jnp.sum((guesses == batch.labels) * batch.weights)

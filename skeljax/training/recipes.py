@@ -82,6 +82,7 @@ def _multistream(clips: int, bodies: int, options: TrainOptions) -> Recipe:
         "streams": [name for name in STREAMS if name in (options.streams or STREAMS)],
         "depth": options.depth or plan.depth,
         "width": options.width or plan.width,
+        "strided": plan.strided,
         "precision": _precision(options),
     }
     return Recipe(network, (stage,), schedule)
