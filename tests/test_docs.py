@@ -16,7 +16,7 @@ PRINTED = {
     "README.md": "falling",
     "counting.md": r"^5 \[",
     "detection.md": "fell at",
-    "formats.md": r"\(25, 4\)",
+    "formats.md": r"\(2, 25, 4\)",
     "library.md": r"^(0\.[5-9]|1\.0)",
     "using.md": "falling",
 }
