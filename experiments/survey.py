@@ -4,6 +4,7 @@ From the project's root: PYTHONPATH=. python experiments/survey.py [--only=detec
 
 The cache begins empty and the commands follow one another, so "First" has only what the rows above it compiled.
 "Again" and "Large" come after it. A Python call comes last, in a process that has made the calls above it.
+Set SKELJAX_POSE_MODEL, or `poses` spends its time downloading the weights into that empty cache.
 """
 
 import contextlib
