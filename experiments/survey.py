@@ -11,6 +11,7 @@ import contextlib
 import logging
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from absl import app, flags
 
 import skeljax
 from figures import print_table
+from skeljax.cache import cache_folder
 from survey_jobs import USUAL, Job, Size, format_jobs, jobs, write_inputs
 from timing import processor, seconds
 from workload import measure
@@ -65,6 +67,7 @@ def time_command(job: Job, out: str) -> tuple[float, float]:
 
 
 def time_call(job: Job) -> float:
+    shutil.rmtree(cache_folder("poses"))  # or the call would find the poses that the command estimated
     return seconds(lambda: job.call(new_path()))
 
 
