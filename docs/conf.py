@@ -10,9 +10,10 @@ smartquotes = False  # they would turn the two hyphens of a flag into a dash
 
 default_role = "code"  # docstrings put code in single backticks
 autodoc_member_order = "bysource"
-autodoc_typehints = "none"  # docstrings give the shapes, and jaxtyping's types expand into long unions
 autodoc_inherit_docstrings = False
 napoleon_use_ivar = True
+autodoc_typehints = "none"  # docstrings give the shapes, and jaxtyping's types expand into long unions
+napoleon_attr_annotations = False  # for the same reason, and a shape such as "*batch" would be read as emphasis
 autodoc_preserve_defaults = True
 python_use_unqualified_type_names = True
 toc_object_entries_show_parents = "hide"
