@@ -1,4 +1,4 @@
-"""When two names are the same, and how they sort."""
+"""When two names are the same, how they sort, and how a count is worded."""
 
 import functools
 import re
@@ -88,3 +88,12 @@ def natural(text: str) -> tuple[list[str], str]:
     ['S2', 's10']
     """
     return [part.zfill(24) if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold())], text
+
+
+def amount(count: int, noun: str, plural: str = "") -> str:
+    """A count with its noun, whose plural is by default made with an s.
+
+    >>> amount(1, "clip"), amount(1200, "clip"), amount(2, "class", "classes")
+    ('1 clip', '1,200 clips', '2 classes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -9,9 +9,9 @@ from typing import Any
 import skeljax
 from skeljax.cli import outputs, printing
 from skeljax.cli.detecting import check_annotating
-from skeljax.cli.printing import amount
 from skeljax.errors import SkeljaxError, naming
 from skeljax.files import check_replaceable, printable
+from skeljax.names import amount
 from skeljax.skeleton.mapping import joint_map
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 import skeljax
 from skeljax.cli.detecting import check_annotating
-from skeljax.cli.printing import amount
 from skeljax.errors import SkeljaxError
 from skeljax.files import check_replaceable, printable
 from skeljax.formats.options import ReadOptions
+from skeljax.names import amount
 from skeljax.options import from_keywords
 
 if TYPE_CHECKING:

@@ -4,17 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from skeljax.files import printable
+from skeljax.names import amount
 
 SYNTHETIC = "The recordings are synthetic: these scores show that skeljax works, and not how accurate it is."
-
-
-def amount(count: int, noun: str, plural: str = "") -> str:
-    """A count with its noun, whose plural is by default made with an s.
-
-    >>> amount(1, "clip"), amount(1200, "clip"), amount(2, "class", "classes")
-    ('1 clip', '1,200 clips', '2 classes')
-    """
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def scores(metrics: dict[str, Any]) -> str:

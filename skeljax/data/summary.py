@@ -9,7 +9,7 @@ import numpy as np
 from skeljax.data.checks import findings
 from skeljax.data.dataset import Dataset
 from skeljax.files import printable
-from skeljax.names import natural
+from skeljax.names import amount, natural
 
 _SHOWN = 20  # of a long list, in the text
 
@@ -59,7 +59,7 @@ def describe(summary: dict[str, Any]) -> str:
         "fps": [_range(summary["fps"])],
         "classes": _listed(summary["class_counts"]) or ["none: use folders named by class, a manifest or --names"],
         **{field: _listed(summary[field]) for field in ("subjects", "views", "setups", "splits", "folds")},
-        "read as": _first([f"{reading} ({count:,} files)" for reading, count in summary["columns"].items()]),
+        "read as": _first([f"{reading} ({amount(count, 'file')})" for reading, count in summary["columns"].items()]),
         "duplicates": [
             f"{sum(map(len, groups)) - len(groups):,} clips are exact copies of others",
             *_first([" = ".join(_first(names)) for names in groups], 5),
