@@ -176,13 +176,16 @@ class Recognizer:
         card = dataclasses.replace(self.card, layout=self.inputs.layout, reading=self.inputs.options)
         export_onnx(card, self.network, Path(path), reference=self._exported)
 
-    def outputs(self, clips: Clips) -> Outputs:
-        """The `ClipInfo`, the logits before calibration, the embedding and the signs of familiarity of each clip."""
+    def outputs(self, clips: Clips, *, batched: bool = False) -> Outputs:
+        """The `ClipInfo`, the logits before calibration, the embedding and the signs of familiarity of each clip.
+
+        A few clips are run one at a time, which rounds a little differently. `batched` runs them as training does.
+        """
         infos: list[ClipInfo] = []
         parts = []
         for dataset in filter(len, self.inputs.datasets(clips)):
             infos += dataset.infos
-            parts.append(self._run(dataset.as_layout(self.card.architecture.layout)))
+            parts.append(self._run(dataset.as_layout(self.card.architecture.layout), batched))
         if not parts:
             shape = (1, self.network.frames, self.network.bodies, len(self.card.architecture.layout.joints), 3)
             blank = jax.eval_shape(*as_function(self.network), ClipArrays.of(np.ones(shape, np.float32)))
@@ -193,15 +196,14 @@ class Recognizer:
         _, logits, _, signs = self.outputs(clips)
         return softmax(logits, self.card.temperature), familiarity(signs, self.card.least_signs)
 
-    def _run(self, dataset: Dataset) -> Result:
+    def _run(self, dataset: Dataset, batched: bool) -> Result:
         """A run that was trained on windows of long takes gives each clip the mean over its windows."""
         if self.card.window_seconds is None:
-            return self._runner(dataset)
+            return self._runner(dataset, batched=batched)
         windows, owners = windows_of(dataset, self.card.window_seconds)
         firsts, counts = np.unique(owners, return_index=True, return_counts=True)[1:]
-        return Result(
-            *(np.add.reduceat(values, firsts) / np.float32(counts[:, None]) for values in self._runner(windows))
-        )
+        found = self._runner(windows, batched=batched)
+        return Result(*(np.add.reduceat(values, firsts) / np.float32(counts[:, None]) for values in found))
 
 
 def load(run: str | Path, *, module: Any = None, **reading: Any) -> Recognizer:

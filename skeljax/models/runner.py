@@ -25,24 +25,24 @@ class Runner:
         jitted = jax.jit(function, compiler_options=compiling.options(network.tuning))
         self._call = functools.partial(jitted, jax.device_put(weights))
 
-    def __call__(self, dataset: Dataset) -> Result:
-        """The outputs for each clip, as NumPy arrays."""
-        return self._run(self.network.reader(dataset), len(dataset))
+    def __call__(self, dataset: Dataset, *, batched: bool = False) -> Result:
+        """The outputs for each clip, as NumPy arrays. `batched` is as for `logits`."""
+        return self._run(self.network.reader(dataset), len(dataset), batched)
 
     def logits(self, gather: Gather, count: int, *, batched: bool = False) -> Float[np.ndarray, "clips classes"]:
         """The logits of `count` clips that `gather` gives by their indices, as a stream gives its windows.
 
         With `batched` even a few go through a full batch, so that the program for a single clip is not compiled too.
         """
-        return (self._forward.over if batched else self._run)(gather, count).logits
+        return self._run(gather, count, batched).logits
 
     def one(self, clip: ClipArrays) -> Output:
         """The logits and the embedding of a single clip, whose arrays have no batch axis."""
         logits, embedding, _ = self._call(ClipArrays(*(np.asarray(values)[None] for values in clip)))
         return Output(np.asarray(logits)[0], np.asarray(embedding)[0])
 
-    def _run(self, gather: Gather, count: int) -> Result:
-        if count > FEW:
+    def _run(self, gather: Gather, count: int, batched: bool) -> Result:
+        if batched or count > FEW:
             return self._forward.over(gather, count)
         results = [self._call(gather(index)) for index in np.arange(count)[:, None]]
         return Result(*map(np.concatenate, zip(*results, strict=True)))

@@ -83,7 +83,8 @@ def evaluate(
             f"none of the data's labels, such as {test.infos[0].label!r}, is one of the run's, "
             f"such as {recognizer.classes[0]!r}; name the classes alike"
         )
-    scored = LabelledLogits(test, recognizer.outputs(test).logits, recognizer.classes, recognizer.card.temperature)
+    logits = recognizer.outputs(test, batched=True).logits
+    scored = LabelledLogits(test, logits, recognizer.classes, recognizer.card.temperature)
     if fuse:
         scored = scored.fused()
         metrics["notes"] = [*metrics["notes"], f"{len(test):,} clips are fused into {len(scored.dataset):,} answers."]
@@ -108,7 +109,7 @@ def _write_report(path: Path, metrics: dict[str, Any], recognizer: Recognizer, s
     known = scored
     if seconds := recognizer.card.window_seconds:  # the network knows windows of a take, and not the whole
         windows, _ = windows_of(scored.dataset, seconds)
-        known = dataclasses.replace(scored, dataset=windows, logits=recognizer.outputs(windows).logits)
+        known = dataclasses.replace(scored, dataset=windows, logits=recognizer.outputs(windows, batched=True).logits)
     shown = review(recognizer.network, known, scored, metrics["test"]["confused"], find_doubts(scored))
     write_page(path, metrics, shown)
 
