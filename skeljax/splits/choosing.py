@@ -109,6 +109,8 @@ def _describe_draw(everything: Split, test: Indices, ties: Ties) -> str:
     if ties == SAME_PERSON and tested:
         people = f"{len(tested):,} of {len(set(subjects[labelled]) - {''}):,} subjects, {how}: {', '.join(tested)}"
         nameless = np.count_nonzero(subjects[test] == "")
-        return f"Tests on {people}" + (f"; and on {amount(nameless, 'clip')} with no subject." if nameless else ".")
+        return f"Tests on {people}" + (
+            f"; and on {amount(int(nameless), 'clip')} with no subject." if nameless else "."
+        )
     tied = ties and any(any(everything.dataset.column(tie)) for tie in SAME_EVENT)
     return f"Tests on {clips}, {how}" + ("; a performance or recording stays on one side." if tied else ".")
