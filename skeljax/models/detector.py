@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from skeljax.data.packing import ClipArrays
 from skeljax.detection.timing import DILATIONS, FRAME_RATE, SIZE_MOMENTS
-from skeljax.models.branch import HIDDEN
+from skeljax.models.branch import HIDDEN, normal, rms_norm
 from skeljax.models.network import Network, Output
 from skeljax.preprocess import anatomy
 from skeljax.skeleton import Layout
@@ -33,9 +33,9 @@ class Detector(Network):
     def __init__(self, layout: Layout, classes: int, *, bodies: int = 1, width: int = 64, rngs: nnx.Rngs) -> None:
         self.layout, self.bodies = layout, bodies
         features = jax.eval_shape(self.preprocess, ClipArrays.of(np.ones((2, bodies, len(layout.joints), 3), "f4")))
-        self.stem = nnx.Linear(features.shape[-1], width, kernel_init=_normal(1), rngs=rngs)
+        self.stem = nnx.Linear(features.shape[-1], width, kernel_init=normal(1), rngs=rngs)
         self.blocks = nnx.List([Block(width, dilation, rngs) for dilation in DILATIONS])
-        self.head = nnx.Linear(width, classes + 2, kernel_init=_normal(0.3), rngs=rngs)
+        self.head = nnx.Linear(width, classes + 2, kernel_init=normal(0.3), rngs=rngs)
 
     def preprocess(self, clip: ClipArrays, key: PRNGKeyArray | None = None) -> Float[Array, "moments features"]:
         """Each body's pose, bones, velocities and distances in each moment, as the first body faces then."""
@@ -70,7 +70,7 @@ class Detector(Network):
             x *= jax.random.bernoulli(key, 1 - DROPOUT, (len(x), 1, x.shape[-1])) / (1 - DROPOUT)
         for block in self.blocks:
             x = block(x)
-        outputs = self.head(_rms_norm(x))
+        outputs = self.head(rms_norm(x))
         return Output(outputs[..., :-2], outputs[..., -2:])
 
 
@@ -79,12 +79,12 @@ class Block(nnx.Module):
 
     def __init__(self, width: int, dilation: int, rngs: nnx.Rngs) -> None:
         self.dilation, hidden = dilation, {"tag": HIDDEN}
-        self.convolve = nnx.Linear(3 * width, width, kernel_init=_normal(1), kernel_metadata=hidden, rngs=rngs)
-        self.project = nnx.Linear(width, width, kernel_init=_normal(0.5), kernel_metadata=hidden, rngs=rngs)
+        self.convolve = nnx.Linear(3 * width, width, kernel_init=normal(1), kernel_metadata=hidden, rngs=rngs)
+        self.project = nnx.Linear(width, width, kernel_init=normal(0.5), kernel_metadata=hidden, rngs=rngs)
 
     def __call__(self, x: Float[Array, "batch moments width"]) -> Float[Array, "batch moments width"]:
         step, moments = self.dilation, x.shape[1]
-        padded = jnp.pad(_rms_norm(x), ((0, 0), (2 * step, 0), (0, 0)))
+        padded = jnp.pad(rms_norm(x), ((0, 0), (2 * step, 0), (0, 0)))
         taps = jnp.concatenate([padded[:, start : start + moments] for start in (0, step, 2 * step)], -1)
         return x + self.project(jax.nn.relu(self.convolve(taps.reshape(-1, taps.shape[-1])))).reshape(x.shape)
 
@@ -115,11 +115,3 @@ def _squashed(vectors: _Axes) -> _Axes:
     """With about the square root of their lengths, so that a gesture and a fall are on one scale."""
     shrink = jax.lax.rsqrt(_length(vectors) + 0.3)
     return [part * shrink for part in vectors]
-
-
-def _rms_norm(x: Float[Array, "*rows width"]) -> Float[Array, "*rows width"]:
-    return x * jax.lax.rsqrt(jnp.mean(x * x, -1, keepdims=True) + 1e-5)
-
-
-def _normal(gain: float) -> nnx.Initializer:
-    return nnx.initializers.variance_scaling(gain**2, "fan_in", "normal")
