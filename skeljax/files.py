@@ -93,3 +93,15 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str |
 def digest(data: bytes | np.ndarray) -> str:
     """Twenty hexadecimal digits of the SHA-256 of some bytes, or of an array's."""
     return hashlib.sha256(data if isinstance(data, bytes) else np.ascontiguousarray(data).data).hexdigest()[:20]
+
+
+@contextlib.contextmanager
+def redirected(descriptor: int, into: int) -> Iterator[None]:
+    """Sends what is written to one file descriptor, by native code too, to another."""
+    usual = os.dup(descriptor)
+    os.dup2(into, descriptor)
+    try:
+        yield
+    finally:
+        os.dup2(usual, descriptor)
+        os.close(usual)

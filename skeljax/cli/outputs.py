@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
+from skeljax.files import redirected
+
 
 class ReaderGone(Exception):
     """No one reads the standard output any more."""
@@ -28,14 +30,8 @@ def outlast_reader() -> None:
 @contextlib.contextmanager
 def standard_output_dropped() -> Iterator[None]:
     """Drops all that is written to the standard output, by native code too."""
-    kept = os.dup(1)
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 1)
-    try:
+    with open(os.devnull, "w") as nowhere, redirected(1, nowhere.fileno()):  # noqa: PTH123
         yield
-    finally:
-        os.dup2(kept, 1)
-        os.close(kept)
 
 
 class _Guarded:

@@ -15,6 +15,7 @@ from jaxtyping import Float
 from PIL import Image
 
 from skeljax.errors import SkeljaxError, readable
+from skeljax.files import redirected
 from skeljax.video.regions import Box, Region
 from skeljax.video.weights import Weights
 
@@ -98,13 +99,10 @@ class _Network:
 def _without_greeting() -> Iterator[None]:
     """LiteRT announces its kernels on standard error, and no setting stops it. Other threads' lines are kept."""
     with _STDERR_LOCK, tempfile.TemporaryFile() as held:
-        usual = os.dup(2)
-        os.dup2(held.fileno(), 2)
         try:
-            yield
+            with redirected(2, held.fileno()):
+                yield
         finally:
-            os.dup2(usual, 2)
-            os.close(usual)
             held.seek(0)
             os.write(2, re.sub(rb"INFO: .*\n", b"", held.read()))
 
